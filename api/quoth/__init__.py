@@ -1,0 +1,1 @@
+"""An Ask button for static sites: cited answers from the site's own pages."""

@@ -1,0 +1,226 @@
+"""The owner's settings, from the environment, `.env` and `quoth.toml`, in that order."""
+
+import difflib
+import json
+import re
+import tomllib
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+from urllib.parse import urlsplit
+
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Field,
+    IPvAnyNetwork,
+    SecretStr,
+    ValidationError,
+    ValidationInfo,
+    field_validator,
+    model_validator,
+)
+from pydantic_settings import BaseSettings, NoDecode, PydanticBaseSettingsSource, SettingsConfigDict
+
+from quoth.errors import QuothError
+from quoth.files import read_text
+
+SETTINGS_FILE = "quoth.toml"
+# These are secret or belong to one machine, so no release carries them.
+PRIVATE = frozenset({"secret", "previous_secrets", "redis_url", "state_dir", "publish_to"})
+
+
+def origin_of(url: str) -> str:
+    """The origin as a browser writes it, or "" for a URL with no host."""
+    parts = urlsplit(url)
+    if not parts.netloc:
+        return ""
+    scheme = parts.scheme or "https"
+    host = parts.netloc.lower().encode("idna").decode()
+    return f"{scheme}://{host.removesuffix(':443' if scheme == 'https' else ':80')}"
+
+
+def _web_address(url: str) -> str:
+    if not re.fullmatch(r"(?i)https?://[^\s/?#*@]+[^\s?#]*", url):
+        raise ValueError("must be a full address such as https://example.org")
+    return url.rstrip("/")
+
+
+def _listed(value: object, info: ValidationInfo) -> object:
+    if not isinstance(value, str):
+        return value
+    if value.lstrip().startswith("["):
+        return json.loads(value)
+    separator = "|" if info.field_name == "starters" else ","
+    return [item.strip() for item in value.split(separator) if item.strip()]
+
+
+Address = Annotated[str, AfterValidator(_web_address)]
+Origin = Annotated[Address, AfterValidator(origin_of)]
+Dollars = Annotated[float, Field(ge=0, le=1e6, allow_inf_nan=False)]
+Count = Annotated[int, Field(ge=0, le=10**9)]
+Split = BeforeValidator(_listed)
+
+
+class Credentials(BaseSettings):
+    """Claude's key and address. They come from the environment or `.env` only."""
+
+    model_config = SettingsConfigDict(
+        env_prefix="ANTHROPIC_",
+        env_file_encoding="utf-8-sig",
+        env_ignore_empty=True,
+        extra="ignore",
+        frozen=True,
+        str_strip_whitespace=True,
+    )
+
+    api_key: SecretStr = SecretStr("")
+    base_url: Address = "https://api.anthropic.com"
+
+
+class Settings(BaseSettings):
+    model_config = Credentials.model_config | SettingsConfigDict(env_prefix="QUOTH_")
+
+    model: str = Field("claude-haiku-5-5", min_length=1)
+    max_tokens: int = Field(4096, ge=1, le=128_000)
+    effort: Literal["none", "low", "medium", "high", "xhigh", "max"] | None = None
+    price_in: Dollars | None = None
+    price_out: Dollars | None = None
+    instructions: str = ""
+    context_tokens: int = Field(8000, ge=100, le=500_000)
+    first_text_timeout_s: float = Field(8, gt=0, le=120)
+    stall_timeout_s: float = Field(20, gt=0, le=120)
+    answer_timeout_s: float = Field(120, gt=0, le=900)
+
+    visitor_burst: Count = Field(10, ge=1)
+    visitor_per_minute: float = Field(6, ge=0.001, le=1e9)
+    visitor_per_day: Count = 100
+    daily_answers: Count = 2000
+    daily_budget_usd: Dollars = 2.0
+
+    contact_url: str = Field("", pattern=r"^(?i:https?://|mailto:|/)\S*$|^$")
+    starters: Annotated[tuple[str, ...], NoDecode, Split] = ()
+
+    site_url: Address | None = None
+    api_url: Address | None = None
+    allowed_origins: Annotated[tuple[Origin, ...], NoDecode, Split] = ()
+    ask_path: str = "ask"
+
+    content_selector: str = ""
+    exclude: Annotated[tuple[str, ...], NoDecode, Split] = ()
+    include: Annotated[tuple[str, ...], NoDecode, Split] = ()
+    semantic: bool = True
+
+    question_log: bool = True
+    log_days: int = Field(30, ge=1, le=3650)
+    mcp: bool = True
+    llms_txt: bool = True
+    llms_full_txt: bool = True
+
+    trusted_proxies: Annotated[tuple[IPvAnyNetwork, ...], NoDecode, Split] = ()
+    redis_url: SecretStr | None = None
+    secret: SecretStr | None = None
+    previous_secrets: Annotated[tuple[SecretStr, ...], NoDecode, Split] = ()
+    state_dir: Path = Path(".quoth")
+    publish_to: str = "deployed"
+
+    @classmethod
+    def settings_customise_sources(
+        cls,
+        settings_cls: type[BaseSettings],
+        init_settings: PydanticBaseSettingsSource,
+        env_settings: PydanticBaseSettingsSource,
+        dotenv_settings: PydanticBaseSettingsSource,
+        file_secret_settings: PydanticBaseSettingsSource,
+    ) -> tuple[PydanticBaseSettingsSource, ...]:
+        # quoth.toml arrives as keyword arguments, which would otherwise win.
+        return env_settings, dotenv_settings, init_settings
+
+    @field_validator("effort", mode="before")
+    @classmethod
+    def _any_case(cls, value: object) -> object:
+        return value.lower() if isinstance(value, str) else value
+
+    @field_validator("ask_path")
+    @classmethod
+    def _plain_path(cls, path: str) -> str:
+        if not re.fullmatch(r"[\w-]+(/[\w-]+)*", path.strip("/"), re.ASCII):
+            raise ValueError("must be a plain path such as ask or help/ask")
+        return path.strip("/")
+
+    @field_validator("trusted_proxies")
+    @classmethod
+    def _not_everyone(cls, networks: tuple[Any, ...]) -> tuple[Any, ...]:
+        if any(network.prefixlen == 0 for network in networks):
+            raise ValueError("trusting every address lets a visitor choose their own")
+        return networks
+
+    @field_validator("redis_url")
+    @classmethod
+    def _redis_scheme(cls, url: SecretStr | None) -> SecretStr | None:
+        if url and not url.get_secret_value().startswith(("redis://", "rediss://", "unix://")):
+            raise ValueError("must start with redis://, rediss:// or unix://")
+        return url
+
+    @model_validator(mode="after")
+    def _shared_secret(self) -> Self:
+        if self.redis_url and not self.secret:
+            raise ValueError("redis_url needs secret too, the same on every machine")
+        return self
+
+
+def read_toml(path: Path) -> dict[str, Any]:
+    """The settings in one file, if it exists. Raises QuothError for an unknown name."""
+    if not path.exists():
+        return {}
+    try:
+        written = tomllib.loads(read_text(path))
+    except tomllib.TOMLDecodeError as error:
+        raise QuothError(
+            f"{path} is not valid TOML: {error}. Put text in straight quotes, "
+            "and in 'single quotes' if it has a backslash."
+        ) from None
+    values: dict[str, Any] = {}
+    for key, value in written.items():
+        name = key.lower().replace("-", "_")
+        if name.startswith("anthropic_"):
+            raise QuothError(f"{path}: {key} belongs in .env or the environment.")
+        if name not in Settings.model_fields:
+            close = difflib.get_close_matches(name, Settings.model_fields, n=1)
+            remedy = f"Did you mean {close[0]}?" if close else "Remove it."
+            raise QuothError(f"{path}: unknown setting {key}. {remedy}")
+        if name in values:
+            raise QuothError(f"{path}: {name} is set twice. Remove one.")
+        values[name] = value
+    return values
+
+
+def load_settings(folder: Path, inherited: dict[str, Any] | None = None) -> Settings:
+    """A folder's settings, over any inherited ones. Raises QuothError, naming a bad one."""
+    values = (inherited or {}) | read_toml(folder / SETTINGS_FILE)
+    try:
+        return Settings(_env_file=_env_file(folder), **values)
+    except ValidationError as error:
+        raise QuothError(_explain(error, "")) from None
+
+
+def load_credentials(folder: Path) -> Credentials:
+    try:
+        return Credentials(_env_file=_env_file(folder))
+    except ValidationError as error:
+        raise QuothError(_explain(error, "ANTHROPIC_")) from None
+
+
+def _env_file(folder: Path) -> Path | None:
+    path = folder / ".env"
+    # Read first for the sake of the message: the library's own does not name the file.
+    return path if path.is_file() and read_text(path) else None
+
+
+def _explain(error: ValidationError, prefix: str) -> str:
+    lines = []
+    for fault in error.errors():
+        name = str(fault["loc"][0]) if fault["loc"] else ""
+        name = prefix + name.upper() if prefix else name
+        reason = fault["msg"].removeprefix("Value error, ")
+        lines.append(f"Invalid setting {name}".rstrip() + f": {reason}.")
+    return "\n".join([*lines, f"Fix it in {SETTINGS_FILE}, .env or the environment."])

@@ -1,0 +1,63 @@
+import pytest
+
+from quoth.errors import QuothError
+from quoth.settings import load_credentials, load_settings
+from tests.support.sites import write
+
+
+def test_the_environment_beats_dotenv_which_beats_toml(tmp_path, monkeypatch):
+    toml = "max_tokens = 1\nvisitor_burst = 1\ndaily_answers = 1"
+    write(tmp_path, {"quoth.toml": toml, ".env": "QUOTH_MAX_TOKENS=2\nQUOTH_VISITOR_BURST=2\nX=1"})
+    monkeypatch.setenv("QUOTH_MAX_TOKENS", "3")
+    settings = load_settings(tmp_path)
+    assert (settings.max_tokens, settings.visitor_burst, settings.daily_answers) == (3, 2, 1)
+
+
+def test_files_as_windows_saves_them(tmp_path):
+    toml = '\ufeff\r\nDaily_Budget_USD = 0.5\r\n\r\neffort = "HIGH"\r\nask_path = "/help/"\r\n'
+    write(tmp_path, {"quoth.toml": toml, ".env": "\ufeffANTHROPIC_API_KEY = abc \r\n"})
+    settings = load_settings(tmp_path)
+    assert (settings.daily_budget_usd, settings.effort, settings.ask_path) == (0.5, "high", "help")
+    assert load_credentials(tmp_path).api_key.get_secret_value() == "abc"
+
+
+@pytest.mark.parametrize(
+    "written",
+    [
+        "https://A.example:443/docs/, http://b.example:81",
+        '["https://a.example", "http://b.example:81"]',
+    ],
+)
+def test_origins_are_spelt_as_browsers_do(tmp_path, monkeypatch, written):
+    monkeypatch.setenv("QUOTH_ALLOWED_ORIGINS", written)
+    assert load_settings(tmp_path).allowed_origins == ("https://a.example", "http://b.example:81")
+
+
+@pytest.mark.parametrize(
+    ("toml", "named"),
+    [
+        ("daily_budget = 1", "Did you mean daily_budget_usd"),
+        ("daily_budget_usd = -1", "daily_budget_usd"),
+        ("daily_budget_usd = nan", "daily_budget_usd"),
+        ('daily_budget_usd = "2,50"', "daily_budget_usd"),
+        ("visitor_per_minute = 0", "visitor_per_minute"),
+        ('redis_url = "redis://127.0.0.1"', "needs secret"),
+        ('trusted_proxies = ["*"]', "trusted_proxies"),
+        ('trusted_proxies = ["0.0.0.0/0"]', "choose their own"),
+        ('allowed_origins = ["*"]', "allowed_origins"),
+        ('contact_url = "javascript:alert(1)"', "contact_url"),
+        ('ask_path = "../x"', "ask_path"),
+        ('anthropic_api_key = "k"', "belongs in .env"),
+        ("model = “x”", "straight quotes"),
+        ("max_tokens = 1".encode("utf-16"), "not UTF-8"),
+    ],
+)
+def test_a_bad_setting_is_named(tmp_path, toml, named):
+    with pytest.raises(QuothError, match=named):
+        load_settings(write(tmp_path, {"quoth.toml": toml}))
+
+
+def test_a_bad_secret_setting_is_not_echoed(tmp_path):
+    with pytest.raises(QuothError) as caught:
+        load_settings(write(tmp_path, {"quoth.toml": 'redis_url = "tcp://:hunter2@host"'}))
+    assert "hunter2" not in str(caught.value)
