@@ -1,0 +1,1 @@
+"""Built HTML to pages, passages and an index, and search over it."""

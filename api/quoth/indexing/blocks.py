@@ -1,0 +1,167 @@
+"""Cleared HTML to a flat list of blocks.
+
+A walk over every node is slow in Python, and highlighted code is mostly nodes. Instead, marks go
+into the tree at the edges of blocks, the parser joins all the text, and the marks split it again.
+"""
+
+import re
+
+from selectolax.lexbor import LexborNode
+
+from quoth.indexing.model import CODE_OFF, CODE_ON, GAP, Block, Kind, unmarked
+
+_EDGE = "\ufdd3"
+_BREAK = "\ufdd4"
+_SLOT = "\ufdd5"
+_BULLET = "\ufdd6"
+
+_HEADINGS = "h1, h2, h3, h4, h5, h6"
+_BLOCKS = """
+    p, div, li, ul, ol, dl, dt, dd, section, article, aside, header, footer, main, blockquote,
+    figure, figcaption, details, summary, address, center, fieldset, legend, form, hr, hgroup,
+    table, caption, td, th"""
+_LONGEST_CELL = 1500
+_LINES_IN_CODE = re.compile(f"\n?{_EDGE}+\n?|{_BREAK}")
+_BREAKS = re.compile(f"(?: ?[{_BREAK}{_EDGE}{_BULLET}])+ ?")
+_NOT_TEXT = f" \n\t{GAP}{CODE_ON}{CODE_OFF}"
+
+
+def find_anchors(root: LexborNode) -> dict[int, str]:
+    """Each heading's anchor, by node. Run before permalinks go, as some of them hold the id."""
+    return {heading.mem_id: _anchor(heading) for heading in root.css(_HEADINGS)}
+
+
+def read_blocks(root: LexborNode, anchors: dict[int, str]) -> list[Block]:
+    """The root's text in reading order. This uses the tree up."""
+    for node in root.css("br"):
+        node.insert_before(_BREAK)
+    for node in root.css("img"):
+        node.insert_before(GAP)
+    for node in root.css("code, tt, kbd"):
+        node.insert_before(CODE_ON)
+        node.insert_after(CODE_OFF)
+    for node in root.css(_BLOCKS):
+        if node.mem_id != root.mem_id:
+            node.insert_before(_EDGE + _BULLET if node.tag == "li" else _EDGE)
+            node.insert_after(_EDGE)
+
+    slots: dict[str, Block] = {}
+
+    def slot(block: Block) -> str:
+        name = f"{_SLOT}{len(slots)}"
+        slots[name] = block
+        return f"{_EDGE}{name}{_EDGE}"
+
+    for node in root.css("dt[id] ~ dd"):
+        if _closes_entry(node):
+            node.insert_after(slot(Block(Kind.TERM_END, "")))
+    # Innermost first, so that a row can tell that it holds a heading, code or another table.
+    for node in reversed(root.css(f"{_HEADINGS}, dt[id], pre, tr")):
+        if block := _structured(node, anchors):
+            if node.mem_id == root.mem_id:
+                return [block]
+            node.insert_before(slot(block))
+            node.decompose(recursive=False)
+    return _split(root.text(), slots)
+
+
+def _split(text: str, slots: dict[str, Block]) -> list[Block]:
+    blocks = []
+    kind, gap = Kind.PROSE, ""
+    for piece in text.split(_EDGE):
+        if not piece or piece.isspace():
+            continue
+        if piece[0] == _BULLET:
+            kind, piece = Kind.ITEM, piece[1:]
+        block = slots.get(piece) or Block(kind, _inline(piece))
+        if block.kind == Kind.TERM_END:
+            blocks.append(block)
+        elif block.marked.strip(_NOT_TEXT):
+            blocks.append(block._replace(marked=gap + block.marked) if gap else block)
+            kind, gap = Kind.PROSE, ""
+        elif GAP in block.marked:
+            gap = GAP
+    return blocks
+
+
+def _structured(node: LexborNode, anchors: dict[int, str]) -> Block | None:
+    tag, text = node.tag or "", node.text()
+    if _SLOT in text:
+        return None
+    if tag == "pre":
+        return _code(node, text)
+    if tag == "tr":
+        return _row(node)
+    if tag == "dt":
+        return Block(Kind.TERM, _inline(text), anchor=node.id or "")
+    return Block(Kind.HEADING, _inline(text), int(tag[1]), anchors.get(node.mem_id, ""))
+
+
+def _code(node: LexborNode, text: str) -> Block:
+    code = _LINES_IN_CODE.sub("\n", text) if _EDGE in text or _BREAK in text else text
+    for mark in (CODE_ON, CODE_OFF, _BULLET):
+        code = code.replace(mark, "")
+    words = unmarked(code).split(maxsplit=2)
+    if words[:1] == ["1"] and _is_gutter(node, unmarked(code).split()):
+        return Block(Kind.CODE, GAP)
+    return Block(Kind.CODE, code.lstrip("\n").rstrip())
+
+
+def _is_gutter(node: LexborNode, words: list[str]) -> bool:
+    """Line numbers in a table cell of their own."""
+    holder = node.parent
+    if holder is not None and holder.tag == "div":
+        holder = holder.parent
+    counting = all(word == str(number) for number, word in enumerate(words, 1))
+    return counting and holder is not None and holder.tag == "td"
+
+
+def _row(node: LexborNode) -> Block | None:
+    """None for a table that only lays the page out."""
+    cells = [cell for cell in node.iter() if cell.tag in ("td", "th")]
+    texts = [_inline(cell.text()) for cell in cells]
+    if len(cells) < 2 or max(map(len, texts)) > _LONGEST_CELL:
+        return None
+    in_head = node.parent is not None and node.parent.tag == "thead"
+    is_header = in_head or all(cell.tag == "th" for cell in cells)
+    return Block(Kind.HEADER if is_header else Kind.ROW, "\t".join(texts))
+
+
+def _inline(text: str) -> str:
+    """Whitespace as a browser shows it. A newline stands for a real line break."""
+    text = " ".join(text.split())
+    return text if text.isascii() else _BREAKS.sub("\n", text).strip()
+
+
+def _closes_entry(definition: LexborNode) -> bool:
+    node = definition.prev
+    while node is not None and node.tag != "dd":
+        if node.tag == "dt" and node.id:
+            return True
+        node = node.prev
+    return False
+
+
+def _anchor(heading: LexborNode) -> str:
+    if heading.id:
+        return heading.id
+    if inner := heading.css_first("[id], a[name]"):
+        return _name(inner)
+    before = heading.prev
+    if before is not None and before.is_empty_text_node:
+        before = before.prev
+    if before is not None and before.tag == "a" and not before.text().strip() and _name(before):
+        return _name(before)
+    section = heading.parent
+    while section is not None and section.tag not in ("body", "main", "html"):
+        first = section.css_first(_HEADINGS)
+        if first is None or first.mem_id != heading.mem_id:
+            break
+        if section.id:
+            return section.id
+        section = section.parent
+    return ""
+
+
+def _name(node: LexborNode) -> str:
+    return node.id or node.attrs.get("name") or ""

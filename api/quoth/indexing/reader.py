@@ -1,0 +1,159 @@
+"""One HTML file to a Document, or the reason that it is not one."""
+
+import posixpath
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import accumulate
+from pathlib import Path
+
+from selectolax.lexbor import LexborHTMLParser, LexborNode
+
+from quoth.indexing.blocks import find_anchors, read_blocks
+from quoth.indexing.languages import guess_language
+from quoth.indexing.model import Block, Document, Skipped, has_text, prose_sample, unmarked
+from quoth.indexing.regions import IGNORE_ATTRIBUTE, clear, find_content
+from quoth.indexing.urls import is_absolute, link_key
+
+LARGEST_PAGE_MB = 10
+DEEPEST_PAGE = 1000
+
+# Elements that need a closing tag, and so can pile up. The parser is quadratic in their depth.
+_NESTING = re.compile(
+    rb"(?i)<(/?)(?:span|div|section|article|blockquote|[uod]l|table|details|center|font|em|strong"
+    rb"|aside|main|nav|header|footer|figure|code|[biu])[\s>]"
+)
+# Highlighters wrap each token of code in a span. They mean nothing here, and are most of a page.
+_TOKEN_SPAN = re.compile(rb'<span class="(?:pre|(?!ln)[a-z][a-z12]?)">([^<]*)</span>')
+_STEP = {b"": 1, b"/": -1}
+
+
+@dataclass(frozen=True)
+class Entry:
+    """A file to read, with what its generator knows of it."""
+
+    path: str
+    url: str
+    title: str = ""
+    lang: str = ""
+    content_html: str = ""
+    starters: tuple[str, ...] = ()
+    vouched: bool = False  # Known to be a real page, so no guess may skip it.
+
+
+def read_document(folder: Path, entry: Entry, base_path: str, selector: str = "") -> Document:
+    """Raises Skipped."""
+    tree = _parse(folder / entry.path)
+    meta = {
+        (node.attrs.get("name") or node.attrs.get("http-equiv") or "").lower(): content
+        for node in tree.tags("meta")
+        if (content := node.attrs.get("content"))
+    }
+    if re.search(r"[;,]\s*\S", meta.get("refresh", "")):
+        raise Skipped("redirect")
+    if re.search(r"(?i)\b(noindex|none)\b(?!:)", re.sub(r"\S+:\s*\S+", "", meta.get("robots", ""))):
+        raise Skipped("noindex")
+    if any(node and IGNORE_ATTRIBUTE in node.attrs for node in (tree.root, tree.body)):
+        raise Skipped("ignored by its attribute")
+
+    known = _known_text(entry.content_html)
+    root, has_landmark = find_content(tree, selector, known)
+    title = entry.title or _title(tree, root) or posixpath.basename(entry.path)
+    anchors = find_anchors(root)
+    clear(root, has_landmark=has_landmark)
+
+    inward = _inward_links(root, entry, base_path)
+    linked = sum(len(node.text().strip()) for node, _ in inward)
+    titling = {link.mem_id for link in _heading_links(root)}
+    teased = tuple(key for node, key in inward if node.mem_id in titling)
+    blocks = read_blocks(root, anchors)
+    _require_text(blocks, 0 if entry.vouched else linked)
+
+    canonical = tree.head and tree.head.css_first("link[rel=canonical]")
+    declared = tree.root and (tree.root.attrs.get("lang") or tree.root.attrs.get("xml:lang"))
+    return Document(
+        path=entry.path,
+        url=entry.url,
+        title=title[:300],
+        lang=entry.lang or declared or guess_language(prose_sample(blocks)),
+        blocks=blocks,
+        description=" ".join(meta.get("description", "").split())[:300],
+        starters=entry.starters or split_starters(meta.get("quoth-starters", "")),
+        canonical=(canonical and canonical.attrs.get("href")) or "",
+        links=frozenset(key for _, key in inward),
+        teased=teased,
+        has_landmark=has_landmark,
+    )
+
+
+def split_starters(text: str) -> tuple[str, ...]:
+    return tuple(question.strip() for question in text.split("|") if question.strip())
+
+
+def _parse(file: Path) -> LexborHTMLParser:
+    try:
+        if not file.is_file():
+            raise Skipped("dangling link" if file.is_symlink() else "not a file")
+        if file.stat().st_size > LARGEST_PAGE_MB * 1_000_000:
+            raise Skipped(f"larger than {LARGEST_PAGE_MB} MB")
+        html = file.read_bytes()
+    except OSError as error:
+        raise Skipped(f"unreadable: {error.strerror}") from None
+    if not html.strip():
+        raise Skipped("empty")
+    html = b"".join(_TOKEN_SPAN.split(html))
+    if html.count(b"<") > DEEPEST_PAGE:
+        depths = accumulate(map(_STEP.__getitem__, _NESTING.findall(html)))
+        if max(depths, default=0) > DEEPEST_PAGE:
+            raise Skipped(f"nested more than {DEEPEST_PAGE:,} deep")
+    return LexborHTMLParser(html, encoding=True)
+
+
+def _known_text(html: str) -> str:
+    if not html:
+        return ""
+    return find_content(LexborHTMLParser(html), "body", "")[0].text()
+
+
+def _title(tree: LexborHTMLParser, root: LexborNode) -> str:
+    """The page's own name, without the site's name that <title> tends to add."""
+    node = tree.css_first("head > title")
+    full = " ".join(node.text().split()) if node else ""
+    headings = [_heading_text(heading) for heading in tree.css("h1, h2")[:8]]
+    if opening := [text for text in headings if text and full.startswith(text)]:
+        return max(opening, key=len)
+    own = root.css_first("h1")
+    text = _heading_text(own) if own else ""
+    names_site = root.tag == "body" and full.endswith(text)
+    return (full if names_site else text) or full or next(iter(headings), "")
+
+
+def _heading_text(heading: LexborNode) -> str:
+    text = " ".join(unmarked(heading.text()).split())
+    return re.sub(r"\s*(?:[¶§🔗\ue000-\uf8ff]|(?<=\s)#)$", "", text)
+
+
+def _inward_links(root: LexborNode, entry: Entry, base_path: str) -> list[tuple[LexborNode, str]]:
+    """Links to the site's other pages, each with that page's key."""
+    folder = posixpath.dirname(entry.path)
+    own = link_key(folder, posixpath.basename(entry.path), base_path)
+    links = []
+    for node in root.css("a"):
+        href = (node.attrs.get("href") or "").partition("#")[0]
+        if href and not is_absolute(href) and (key := link_key(folder, href, base_path)) != own:
+            links.append((node, key))
+    return links
+
+
+def _heading_links(root: LexborNode) -> Iterator[LexborNode]:
+    for heading in root.css("h1, h2, h3"):
+        yield from heading.css("a")
+        if heading.parent is not None and heading.parent.tag == "a":
+            yield heading.parent
+
+
+def _require_text(blocks: list[Block], linked: int) -> None:
+    if not has_text(blocks):
+        raise Skipped("no text")
+    if linked > 0.7 * sum(len(block.marked) for block in blocks):
+        raise Skipped("listing: nearly all links")

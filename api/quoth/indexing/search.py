@@ -1,0 +1,207 @@
+"""Ranking passages for a question."""
+
+import math
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from itertools import pairwise
+from pathlib import Path
+from typing import NamedTuple
+
+import tantivy
+from rapidfuzz import process
+from rapidfuzz.distance import OSA
+
+from quoth.indexing.analyser import Analyser, Word, fold, is_stop, split_words, term_of
+from quoth.indexing.languages import is_english
+from quoth.indexing.semantic import Vectors
+from quoth.indexing.store import Page, Store
+
+BYTES_PER_TOKEN = 4
+
+_CANDIDATES = 100
+_MOST_TERMS = 32
+_MOST_PAIRS = 16
+_MOST_CORRECTIONS = 4
+_SHORTEST_TYPO = 5
+_TOKENS_PER_LEADER = 400
+
+_PAIRS_WEIGHT = 0.25
+_PAGE_WEIGHT = 0.25
+_NAME_WEIGHT = 0.2
+_MEANING_WEIGHT = 0.5
+
+
+class Term(NamedTuple):
+    forms: frozenset[str]  # One stem for each of the site's languages. Empty if it has none.
+    weight: float
+    rarity: float
+
+    @property
+    def mass(self) -> float:
+        return self.weight * self.rarity
+
+
+@dataclass(frozen=True)
+class Query:
+    """A question as weighted terms. It is never parsed as query syntax."""
+
+    text: str
+    terms: list[Term]
+    pairs: list[tuple[str, str]]
+    context: list[Term] = field(default_factory=list)
+    leans: bool = False  # On its context, so that matching its own terms is not enough.
+
+    def with_context(self, other: "Query", share: float) -> "Query":
+        """Add another text's terms, which together count for at most this share of our own."""
+        seen = {term.forms for term in self.terms + self.context}
+        added = [term for term in other.terms if term.forms and term.forms not in seen]
+        own = sum(term.mass for term in self.terms if term.forms)
+        scale = min(0.9, share * own / sum(term.mass for term in added)) if own and added else 0.9
+        context = self.context + [term._replace(weight=term.weight * scale) for term in added]
+        text = f"{other.text} {self.text}" if share >= 1 else self.text
+        return Query(text, self.terms, self.pairs, context, self.leans or share >= 1)
+
+
+class Index(Store):
+    def __init__(self, folder: Path, *, semantic: bool = True) -> None:
+        super().__init__(folder)
+        self._passages = _Terms(folder / "passages")
+        self._pages = _Terms(folder / "pages")
+        self._vectors = Vectors.open(folder) if semantic else None
+        self.latins = tuple(sorted({page.latin for page in self.pages}))
+        self.analysers = {latin: Analyser(latin) for latin in self.latins}
+
+    def query(self, text: str) -> Query:
+        # English is always among the stop languages, as visitors everywhere ask in it.
+        telling = [
+            word
+            for word in split_words(text.lower() if text.isupper() and " " in text else text)
+            if not any(is_stop(word, latin) for latin in (*self.latins, "english"))
+        ]
+        corrections = _MOST_CORRECTIONS
+        terms: dict[Word, Term] = {}
+        for word in dict.fromkeys(telling):
+            term = self._term(word)
+            if not term.forms and corrections and _may_be_typo(word):
+                corrections -= 1
+                term = self._corrected(word) or term
+            terms[word] = term
+        distinct = {term.forms or word: term for word, term in terms.items()}
+        kept = sorted(distinct.values(), key=lambda term: (not term.forms, -term.mass))
+        stems = [min(terms[word].forms, default="") for word in telling[: _MOST_TERMS * 2]]
+        pairs = [pair for pair in dict.fromkeys(pairwise(stems)) if all(pair)]
+        return Query(text, kept[:_MOST_TERMS], pairs[:_MOST_PAIRS])
+
+    def search(self, query: Query) -> list[int]:
+        """Passage ids, best first."""
+        weights = {form: t.weight for t in query.context + query.terms for form in t.forms}
+        scores = self._passages.best("text", weights, query.pairs)
+        if self._vectors and self._reads(query, scores):
+            scores = _fuse(scores, self._vectors.similarities(query.text, list(scores), 30))
+        by_text = self._pages.best("text", weights)
+        by_name = self._pages.best("name", weights)
+        for passage_id in scores:
+            number = self.page_number(passage_id)
+            scores[passage_id] += (
+                _PAGE_WEIGHT * by_text.get(number, 0)
+                + _NAME_WEIGHT * by_name.get(number, 0)
+                + self.pages[number].prior
+            )
+        return sorted(scores, key=scores.__getitem__, reverse=True)
+
+    def best_pages(self, passage_ids: list[int], limit: int) -> list[Page]:
+        numbers = list(dict.fromkeys(map(self.page_number, passage_ids)))
+        return [self.pages[number] for number in numbers[:limit]]
+
+    def fits(self, tokens: int) -> bool:
+        """Whether the whole site is small enough to send."""
+        return self.total_size <= tokens * BYTES_PER_TOKEN
+
+    def worth_sending(self, ranked: list[int], tokens: int, first: Iterable[int] = ()) -> list[int]:
+        """The best passages that fit the budget, after any that must come first.
+
+        One long page can fill the ranking, so each of the leading pages is sure of one place.
+        """
+        best_of_page = {self.page_number(at): at for at in reversed(ranked)}
+        leaders = [at for at in ranked if best_of_page[self.page_number(at)] == at]
+        sure = leaders[: tokens // _TOKENS_PER_LEADER]
+        order = {at: rank for rank, at in enumerate(ranked)}
+        chosen = self.within([*first, *ranked[:3], *sure, *ranked], tokens)
+        return sorted(chosen, key=lambda at: order.get(at, len(order)))
+
+    def within(self, passage_ids: Iterable[int], tokens: int) -> list[int]:
+        """As many of these passages, in order, as fit the budget. The first always does."""
+        room = tokens * BYTES_PER_TOKEN
+        chosen: list[int] = []
+        for passage_id in dict.fromkeys(passage_ids):
+            if self.sizes[passage_id] <= room or not chosen:
+                chosen.append(passage_id)
+                room -= self.sizes[passage_id]
+        return chosen
+
+    def _reads(self, query: Query, scores: dict[int, float]) -> bool:
+        """Whether the embedding model can be trusted with this question."""
+        best = next(iter(scores), None)
+        leads_elsewhere = best is not None and self.page_of(best).latin != "english"
+        return bool(query.terms) and is_english(query.text, "en") and not leads_elsewhere
+
+    def _term(self, word: Word) -> Term:
+        stems = {term_of(word, latin) for latin in self.latins}
+        counts = {stem: self._passages.count(stem) for stem in stems}
+        found = max(counts.values(), default=0)
+        rarity = math.log(1 + (len(self.sizes) - found + 0.5) / (found + 0.5))
+        return Term(frozenset(stem for stem in stems if counts[stem]), word.share, rarity)
+
+    def _corrected(self, word: Word) -> Term | None:
+        """The commonest word of the site that is one slip of the hand away."""
+        typed = fold(word.text)
+        near = [
+            self._term(Word(match, word.share * 0.8))
+            for length in (len(typed) - 1, len(typed), len(typed) + 1)
+            for match, _, _ in process.extract(
+                typed, self.vocabulary(length), scorer=OSA.distance, score_cutoff=1
+            )
+        ]
+        return min(near, key=lambda term: term.rarity, default=None)
+
+
+class _Terms:
+    def __init__(self, folder: Path) -> None:
+        index = tantivy.Index.open(str(folder))
+        index.config_reader("manual")
+        self._schema = index.schema
+        self._searcher = index.searcher()
+
+    def count(self, term: str) -> int:
+        return self._searcher.doc_freq("text", term)
+
+    def best(
+        self, name: str, weights: dict[str, float], pairs: Iterable[tuple[str, str]] = ()
+    ) -> dict[int, float]:
+        """BM25 scores in one field by id, best first, scaled so that the best is 1."""
+        make = tantivy.Query
+        weighted = [(make.term_query(self._schema, name, t, "freq"), w) for t, w in weights.items()]
+        weighted += [(make.phrase_query(self._schema, name, [*p]), _PAIRS_WEIGHT) for p in pairs]
+        query = make.boolean_query(
+            [(tantivy.Occur.Should, make.boost_query(*clause)) for clause in weighted]
+        )
+        hits = self._searcher.search(query, _CANDIDATES, count=False).hits
+        ids = self._searcher.fast_field_values("id", [address for _, address in hits])
+        return {int(at or 0): hit[0] / hits[0][0] for at, hit in zip(ids, hits, strict=True)}
+
+
+def _may_be_typo(word: Word) -> bool:
+    return not word.is_gram and word.text.isalpha() and len(word.text) >= _SHORTEST_TYPO
+
+
+def _fuse(by_words: dict[int, float], cosines: dict[int, float]) -> dict[int, float]:
+    """A passage with no vector keeps its score for words, so it neither gains nor loses."""
+    if not cosines:
+        return by_words
+    low, high = min(cosines.values()), max(cosines.values())
+    floor = min(by_words.values(), default=0) if len(by_words) == _CANDIDATES else 0
+    fused = dict(by_words)
+    for at, cosine in cosines.items():
+        meaning = (cosine - low) / (high - low or 1)
+        fused[at] = (1 - _MEANING_WEIGHT) * by_words.get(at, floor) + _MEANING_WEIGHT * meaning
+    return fused

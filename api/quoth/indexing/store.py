@@ -1,0 +1,125 @@
+"""An index's pages and passages on disk, and what it knows of the site as a whole."""
+
+import sqlite3
+import weakref
+from bisect import bisect_right
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+from typing import NamedTuple
+from urllib.parse import urlsplit
+
+import orjson
+
+from quoth.errors import QuothError
+from quoth.indexing.model import Passage, Sentence
+from quoth.indexing.urls import page_key
+from quoth.settings import origin_of
+
+FORMAT = 1
+STORE_FILE = "site.sqlite"
+SCHEMA = f"""
+    PRAGMA journal_mode = OFF;
+    PRAGMA synchronous = OFF;
+    PRAGMA user_version = {FORMAT};
+    CREATE TABLE site (json BLOB NOT NULL);
+    CREATE TABLE pages (id INTEGER PRIMARY KEY, json BLOB NOT NULL);
+    CREATE TABLE passages (id INTEGER PRIMARY KEY, size INTEGER NOT NULL, json BLOB NOT NULL);
+    CREATE TABLE vocabulary (length INTEGER PRIMARY KEY, words TEXT NOT NULL);
+"""
+
+
+@dataclass(frozen=True)
+class Site:
+    name: str
+    url: str  # With no slash at the end. It may be just a path, or empty.
+    lang: str
+    folder: str  # The built files, relative to the index.
+    ask_path: str
+    shell: str = ""  # The theme's page around the no-script form.
+
+    @property
+    def base_path(self) -> str:
+        return "/" + f"{urlsplit(self.url).path.strip('/')}/".lstrip("/")
+
+    @property
+    def origin(self) -> str:
+        return origin_of(self.url)
+
+
+class Page(NamedTuple):
+    url: str  # Relative to the site's root, so that an index works on any host.
+    path: str
+    title: str
+    lang: str
+    latin: str
+    first: int  # Its passages have consecutive ids.
+    end: int
+    prior: float
+    starters: list[str]
+    copies: list[str]
+
+
+def encode(passage: Passage) -> bytes:
+    return orjson.dumps(passage, default=list)
+
+
+class Store:
+    """Reads what the writer stored. Raises QuothError if it cannot."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        remedy = "Run `quoth build`, `quoth index` or `quoth publish` again."
+        try:
+            address = f"{(folder / STORE_FILE).resolve().as_uri()}?immutable=1&mode=ro"
+            self._db = sqlite3.connect(address, uri=True, check_same_thread=False)
+            weakref.finalize(self, self._db.close)
+            if self._db.execute("PRAGMA user_version").fetchone()[0] != FORMAT:
+                raise QuothError(f"The index in {folder} is from another Quoth version. {remedy}")
+            self.site = Site(**orjson.loads(self._db.execute("SELECT * FROM site").fetchone()[0]))
+            rows = self._db.execute("SELECT json FROM pages ORDER BY id")
+            self.pages = [Page(*orjson.loads(row)) for (row,) in rows]
+            rows = self._db.execute("SELECT size FROM passages ORDER BY id")
+            self.sizes: list[int] = [size for (size,) in rows]  # Bytes of text, by passage.
+        except sqlite3.Error as error:
+            raise QuothError(f"Cannot read the index in {folder}: {error}. {remedy}") from None
+        self.total_size = sum(self.sizes)
+        self._firsts = [page.first for page in self.pages]
+        self._by_key = {page_key(page.path): page for page in self.pages}
+        self._by_key |= {page_key(page.url): page for page in self.pages}
+        self._by_url = {page.url: page for page in self.pages}
+        self._copies = {page_key(copy): page for page in self.pages for copy in page.copies}
+        self.vocabulary = lru_cache(maxsize=None)(self._vocabulary)
+
+    @property
+    def site_folder(self) -> Path:
+        return (self.folder / self.site.folder).resolve()
+
+    def page_number(self, passage_id: int) -> int:
+        return bisect_right(self._firsts, passage_id) - 1
+
+    def page_of(self, passage_id: int) -> Page:
+        return self.pages[self.page_number(passage_id)]
+
+    def page_at(self, address: str) -> Page | None:
+        """The page at a path that starts at the host or at the site's root, however spelt."""
+        base_path = self.site.base_path
+        if address.startswith("/") and not f"{address}/".startswith(base_path):
+            return None
+        url = address[len(base_path) :] if address.startswith("/") else address
+        key = page_key(url)
+        return self._by_url.get(url) or self._by_key.get(key) or self._copies.get(key)
+
+    def passage(self, passage_id: int) -> Passage:
+        return self.passages(passage_id, passage_id + 1)[0]
+
+    def passages(self, first: int, end: int) -> list[Passage]:
+        rows = self._db.execute("SELECT json FROM passages WHERE id >= ? AND id < ?", (first, end))
+        return [
+            Passage(tuple(headings), anchor, tuple(map(Sentence._make, sentences)))
+            for headings, anchor, sentences in (orjson.loads(row) for (row,) in rows)
+        ]
+
+    def _vocabulary(self, length: int) -> list[str]:
+        rows = self._db.execute("SELECT words FROM vocabulary WHERE length = ?", (length,))
+        return [word for (words,) in rows for word in words.split()]

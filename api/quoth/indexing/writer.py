@@ -1,0 +1,135 @@
+"""Writing an index, and making it the live one."""
+
+import math
+import secrets
+import shutil
+import sqlite3
+import time
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from itertools import groupby
+from pathlib import Path
+
+import orjson
+import tantivy
+
+from quoth import files
+from quoth.home import CURRENT, INDEXES, Home
+from quoth.indexing import semantic
+from quoth.indexing.analyser import Analyser
+from quoth.indexing.languages import latin_language
+from quoth.indexing.model import Document, Kind, collector_paused, prose_sample, unmarked
+from quoth.indexing.passages import split_passages
+from quoth.indexing.store import SCHEMA, STORE_FILE, Page, Site, encode
+from quoth.indexing.urls import page_key
+from quoth.terminal import progress
+
+_HEAP_BYTES = 100_000_000
+_STUB_BYTES = 600
+_LINKS_WEIGHT = 0.1
+_STUB_WEIGHT = 0.15
+
+
+def new_id() -> str:
+    """A name for an index or a release. Later ones sort later."""
+    seconds, nanoseconds = divmod(time.time_ns(), 10**9)
+    stamp = time.strftime("%Y%m%d-%H%M%S", time.gmtime(seconds))
+    return f"{stamp}-{nanoseconds // 10**6:03}{secrets.token_hex(2)}"
+
+
+@contextmanager
+def next_index(home: Home) -> Iterator[Path]:
+    """A folder for an index that goes live if the block succeeds."""
+    folder = home.state_dir / INDEXES / new_id()
+    folder.mkdir(parents=True)
+    try:
+        yield folder
+    except BaseException:
+        shutil.rmtree(folder)
+        raise
+    files.replace(home.state_dir / CURRENT, folder.name.encode())
+    # The one before stays, in case a server is opening it just now.
+    for old in sorted(set(folder.parent.iterdir()) - {folder})[:-1]:
+        shutil.rmtree(old, ignore_errors=True)
+
+
+def write_index(folder: Path, site: Site, documents: list[Document], home: Home) -> int:
+    """Returns the number of passages."""
+    folder.mkdir(parents=True, exist_ok=True)
+    inbound = Counter(key for document in documents for key in document.links)
+    most_inbound = max((inbound[page_key(page.url)] for page in documents), default=0)
+    analysers: dict[str, Analyser] = {}
+    first = 0
+    with (
+        collector_paused(),
+        closing(sqlite3.connect(folder / STORE_FILE)) as db,
+        _terms(folder / "passages", text="position") as passage_terms,
+        _terms(folder / "pages", text="freq", name="freq") as page_terms,
+    ):
+        db.executescript(SCHEMA)
+        for number, document in enumerate(progress(documents, "Indexing")):
+            latin = latin_language(prose_sample(document.blocks), document.lang)
+            if latin not in analysers:
+                analysers[latin] = Analyser(latin)
+            terms_of = analysers[latin].terms
+            title = terms_of(document.title)
+            whole = [title * 2]
+            passages = split_passages(document)
+            rows = []
+            for passage_id, passage in enumerate(passages, first):
+                body = " ".join([s.marked for s in passage.sentences if s.kind != Kind.HEADING])
+                headings, terms = terms_of(" ".join(passage.headings)), terms_of(body)
+                whole += (headings, terms)
+                _add(passage_terms, passage_id, text=(title + headings) * 2 + terms)
+                rows.append((passage_id, len(unmarked(body).encode()), encode(passage)))
+            db.executemany("INSERT INTO passages VALUES (?, ?, ?)", rows)
+            _add(page_terms, number, text="".join(whole), name=terms_of(page_key(document.url)))
+            size = sum(row[1] for row in rows)
+            page = Page(
+                url=document.url,
+                path=document.path,
+                title=document.title,
+                lang=document.lang,
+                latin=latin,
+                first=first,
+                end=first + len(passages),
+                prior=_prior(inbound[page_key(document.url)], most_inbound, size),
+                starters=list(document.starters),
+                copies=document.copies,
+            )
+            db.execute("INSERT INTO pages VALUES (?, ?)", (number, orjson.dumps(list(page))))
+            first = page.end
+        vocabulary = {word for analyser in analysers.values() for word in analyser.vocabulary}
+        words = sorted(sorted(vocabulary), key=len)
+        lists = [(length, " ".join(group)) for length, group in groupby(words, len)]
+        db.executemany("INSERT INTO vocabulary VALUES (?, ?)", lists)
+        db.execute("INSERT INTO site VALUES (?)", (orjson.dumps(site),))
+        db.commit()
+    if home.settings.semantic:
+        semantic.write_vectors(folder, home.state_dir)
+    return first
+
+
+@contextmanager
+def _terms(folder: Path, **fields: str) -> Iterator[tantivy.IndexWriter]:
+    schema = tantivy.SchemaBuilder().add_integer_field("id", fast=True)
+    for name, detail in fields.items():
+        schema.add_text_field(name, tokenizer_name="whitespace", index_option=detail)
+    folder.mkdir()
+    with tantivy.Index(schema.build(), str(folder)).writer(_HEAP_BYTES, 1) as writer:
+        yield writer
+
+
+def _add(writer: tantivy.IndexWriter, number: int, **fields: str) -> None:
+    document = tantivy.Document()
+    document.add_integer("id", number)
+    for name, terms in fields.items():
+        document.add_text(name, terms)
+    writer.add_document(document)
+
+
+def _prior(inbound: int, most_inbound: int, size: int) -> float:
+    """Before any question: pages that others link to are likelier answers, and stubs less so."""
+    linked = math.log1p(inbound) / math.log1p(max(most_inbound, 10))
+    return _LINKS_WEIGHT * linked - _STUB_WEIGHT * max(0.0, 1 - size / _STUB_BYTES)
