@@ -1,0 +1,1 @@
+"""What a visitor may ask, and what a day may cost."""

@@ -1,0 +1,105 @@
+"""Token buckets, daily caps and cost. Pure: no clock, no store."""
+
+import math
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from decimal import Decimal
+
+# The API adds instructions of its own for tools and citations, and bills them as input.
+HIDDEN_PROMPT_TOKENS = 1500
+
+
+@dataclass(frozen=True)
+class Rate:
+    burst: int
+    per_second: float
+
+
+@dataclass(frozen=True)
+class Bucket:
+    tokens: float
+    updated_at: float
+
+
+@dataclass(frozen=True)
+class Totals:
+    """What a day has used, what it may use, or what one call adds."""
+
+    answers: int = 0
+    visitor_answers: int = 0
+    cost_microusd: int = 0
+
+
+@dataclass(frozen=True)
+class Usage:
+    input: int = 0  # Not counting tokens written to the cache or read from it.
+    output: int = 0
+    cache_write: int = 0
+    cache_read: int = 0
+
+
+@dataclass(frozen=True)
+class Price:
+    """Dollars per million tokens, which is micro-dollars per token, for prompts over a size."""
+
+    input: Decimal
+    output: Decimal
+    cache_write: Decimal
+    cache_read: Decimal
+    over_tokens: int = 0
+
+
+def take(bucket: Bucket | None, rate: Rate, now: float) -> tuple[Bucket, float]:
+    """The bucket after a request, and the seconds to wait if it had no token to give."""
+    bucket = bucket or Bucket(rate.burst, now)
+    # A clock that goes back, or another machine's slower one, earns nothing twice.
+    now = max(now, bucket.updated_at)
+    tokens = min(rate.burst, bucket.tokens + (now - bucket.updated_at) * rate.per_second)
+    if tokens >= 1:
+        return Bucket(tokens - 1, now), 0.0
+    return Bucket(tokens, now), (1 - tokens) / rate.per_second
+
+
+def full_at(bucket: Bucket, rate: Rate) -> float:
+    """From this time on, the bucket is the same as none and can be deleted."""
+    return bucket.updated_at + (rate.burst - bucket.tokens) / rate.per_second
+
+
+def cap_passed(used: Totals, wanted: Totals, caps: Totals) -> str:
+    """The setting whose cap the call would pass, or "" if it fits."""
+    if wanted.answers and used.answers + wanted.answers > caps.answers:
+        return "daily_answers"
+    if wanted.answers and used.visitor_answers + wanted.visitor_answers > caps.visitor_answers:
+        return "visitor_per_day"
+    if used.cost_microusd + wanted.cost_microusd > caps.cost_microusd:
+        return "daily_budget_usd"
+    return ""
+
+
+def utc_day(now: float) -> str:
+    return datetime.fromtimestamp(now, UTC).date().isoformat()
+
+
+def microusd(dollars: float) -> int:
+    return int(Decimal(str(dollars)) * 1_000_000)
+
+
+def cost_microusd(usage: Usage, prices: tuple[Price, ...]) -> int:
+    """`prices` ascend by size, and the prompt's size sets the price of the whole call."""
+    prompt = usage.input + usage.cache_write + usage.cache_read
+    price = [tier for tier in prices if prompt > tier.over_tokens or tier is prices[0]][-1]
+    return math.ceil(
+        usage.input * price.input
+        + usage.output * price.output
+        + usage.cache_write * price.cache_write
+        + usage.cache_read * price.cache_read
+    )
+
+
+def most_microusd(
+    request_bytes: int, max_tokens: int, prices: tuple[Price, ...], *, caching: bool
+) -> int:
+    """The most that a call can cost. No token is shorter than a byte."""
+    prompt = request_bytes + HIDDEN_PROMPT_TOKENS
+    usages = [Usage(prompt, max_tokens)] + [Usage(0, max_tokens, prompt)] * caching
+    return max(cost_microusd(usage, prices) for usage in usages)

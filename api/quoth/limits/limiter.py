@@ -1,0 +1,123 @@
+"""The visitor's bucket and the day's caps, over whichever ledger the owner chose."""
+
+import math
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Protocol
+
+from quoth.errors import Refusal, StoreDown
+from quoth.home import Home
+from quoth.limits.arithmetic import Rate, Totals, microusd, utc_day
+from quoth.limits.redis_ledger import RedisLedger
+from quoth.limits.sqlite_ledger import SqliteLedger
+from quoth.settings import Settings
+from quoth.storage import REDIS_OUTAGE, Guarded, Outage
+from quoth.terminal import Warnings
+
+LEDGER_FILE = "ledger.sqlite"
+
+
+class Ledger(Protocol):
+    def take(self, key: str, rate: Rate, now: float) -> float:
+        """Take a token. Returns 0, or the seconds until there is one."""
+
+    def reserve(self, day: str, visitor: str, wanted: Totals, caps: Totals) -> str:
+        """Add to the day's totals if they stay under the caps. Returns the cap passed, or ""."""
+
+    def settle(self, day: str, visitor: str, change: Totals) -> None: ...
+
+    def spent(self, days: list[str]) -> dict[str, Totals]: ...
+
+    def sweep(self, now: float) -> None:
+        """Forget the visitors that no limit needs any more."""
+
+    def close(self) -> None: ...
+
+
+@dataclass(frozen=True)
+class Reservation:
+    day: str
+    visitor: str
+    totals: Totals
+
+
+def open_ledger(home: Home) -> Ledger:
+    """The ledger that holds the money."""
+    url = home.settings.redis_url
+    return RedisLedger(url.get_secret_value()) if url else _local_ledger(home)
+
+
+def _local_ledger(home: Home) -> Ledger:
+    return SqliteLedger(home.state_dir / LEDGER_FILE)
+
+
+class Limiter:
+    """Money is counted in one ledger only. Buckets fall back to this machine, then to memory."""
+
+    def __init__(self, home: Home, warnings: Warnings, clock: Callable[[], float]) -> None:
+        self._warnings = warnings
+        self._clock = clock
+        remedy = f"Visitors get quotes meanwhile. Check that {home.state_dir} can be written."
+        local = Outage("The ledger", remedy)
+        self._ledgers: list[Guarded[Ledger]] = [
+            Guarded(_local_ledger(home), local, warnings),
+            Guarded(SqliteLedger(None), local, warnings),
+        ]
+        if home.settings.redis_url:
+            self._ledgers.insert(0, Guarded(open_ledger(home), REDIS_OUTAGE, warnings))
+
+    async def admit(self, key: str, rate: Rate) -> None:
+        """Raises a 429 Refusal if the bucket is empty."""
+        now = self._clock()
+        wait_s = 1.0
+        for ledger in self._ledgers:
+            with suppress(StoreDown):
+                wait_s = await ledger.run(lambda store: store.take(key, rate, now))
+                break
+        if wait_s:
+            seconds = math.ceil(wait_s)
+            raise Refusal(429, "rate_limited", f"Too many requests. Wait {seconds} s.", seconds)
+
+    async def reserve(
+        self, visitor: str, answers: int, cost_microusd: int, settings: Settings
+    ) -> Reservation | None:
+        """None if a cap would be passed. Raises StoreDown if that cannot be known."""
+        day, wanted = utc_day(self._clock()), Totals(answers, answers, cost_microusd)
+        budget = microusd(settings.daily_budget_usd)
+        caps = Totals(settings.daily_answers, settings.visitor_per_day, budget)
+        passed = await self._ledgers[0].run(lambda store: store.reserve(day, visitor, wanted, caps))
+        if passed and passed != "visitor_per_day":
+            self._warnings.warn(
+                f"{passed} {day}",
+                f"The day's budget is spent: {passed} = {getattr(settings, passed)} has no room "
+                "for another answer. Visitors get quotes until midnight UTC. Raise it to go on.",
+            )
+        return None if passed else Reservation(day, visitor, wanted)
+
+    def settle(self, reservation: Reservation, cost_microusd: int) -> None:
+        """Return what was not used, without waiting. If that fails, it stays spent."""
+        self._change(reservation, Totals(0, 0, cost_microusd - reservation.totals.cost_microusd))
+
+    def release(self, reservation: Reservation) -> None:
+        """Return everything, for a call that the model never took up."""
+        held = reservation.totals
+        self._change(reservation, Totals(-held.answers, -held.answers, -held.cost_microusd))
+
+    async def sweep(self) -> None:
+        now = self._clock()
+        for ledger in self._ledgers:
+            with suppress(StoreDown):
+                await ledger.run(lambda store: store.sweep(now))
+
+    def close(self) -> None:
+        for ledger in self._ledgers:
+            ledger.close()
+
+    def _change(self, reservation: Reservation, change: Totals) -> None:
+        day, visitor = reservation.day, reservation.visitor
+        self._ledgers[0].submit(lambda store: store.settle(day, visitor, change))
+
+
+def visitor_rate(settings: Settings, times: int = 1) -> Rate:
+    return Rate(settings.visitor_burst * times, settings.visitor_per_minute * times / 60)
