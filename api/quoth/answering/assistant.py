@@ -1,0 +1,177 @@
+"""One question's way through Quoth: bucket, history, search, model or quotes, seal, log."""
+
+import logging
+import secrets
+import time
+from collections.abc import AsyncGenerator, Iterator
+from contextlib import aclosing
+
+import orjson
+
+from quoth.answering import quotes
+from quoth.answering.citations import Citer
+from quoth.answering.claude import CallFailed
+from quoth.answering.context import Context, gather
+from quoth.answering.events import Done, Error, Event, Mode, Reason, Status, Text
+from quoth.answering.history import Turn
+from quoth.answering.prompt import Prompt, with_selection
+from quoth.answering.question import Question
+from quoth.answering.rounds import Model, NoAnswer, Rounds
+from quoth.answering.services import Services
+from quoth.indexing.search import Index
+from quoth.insights.log import Outcome, Record
+from quoth.labels import labels_for
+from quoth.limits.limiter import visitor_rate
+from quoth.limits.prices import find_prices
+from quoth.settings import Settings
+
+logger = logging.getLogger("quoth")
+answer_logger = logging.getLogger("quoth.answers")
+
+_MESSAGES = {
+    "refused": "The assistant declined to answer this.",
+    "timeout": "The answer took too long. Try again.",
+    "internal": "Something went wrong. Try again.",
+}
+
+
+class Assistant:
+    """Answers from one index. Raises QuothError if there is a key, but no price for the model."""
+
+    def __init__(self, index: Index, settings: Settings, services: Services) -> None:
+        self.index = index
+        self.settings = settings
+        self.services = services
+        self.model = services.claude and Model(
+            services.claude, find_prices(settings), services.limiter, services.warnings
+        )
+
+    async def accept(self, question: Question, visitor: str, origin: str = "") -> "Answer":
+        """Raises Refusal. Nothing of the site's day is used until the answer is read."""
+        await self.services.limiter.admit(visitor, visitor_rate(self.settings))
+        turns = self.services.history.unseal(question.history)
+        return Answer(self, question, turns, visitor, origin)
+
+
+class Answer:
+    def __init__(
+        self,
+        assistant: Assistant,
+        question: Question,
+        turns: list[Turn],
+        visitor: str,
+        origin: str = "",
+    ) -> None:
+        self.citer = Citer(assistant.index, origin)
+        self._assistant = assistant
+        self._question = question
+        self._turns = turns
+        self._visitor = visitor
+        self._id = secrets.token_urlsafe(16)
+        self._started = time.monotonic()
+        self._first_text_ms: int | None = None
+        self._pieces: list[str] = []
+        self._rounds: Rounds | None = None
+        self._reason: Reason | None = None
+        self._outcome: Outcome = "stopped"
+
+    async def events(self) -> AsyncGenerator[Event]:
+        """Starts with Sources and ends with one Done or Error. Close it to stop the model."""
+        try:
+            index, settings = self._assistant.index, self._assistant.settings
+            context = gather(index, self._question, self._turns, settings.context_tokens)
+            yield self.citer.sources(context.ranked)
+            try:
+                self._rounds = self._plan(context)
+                async with aclosing(self._rounds.events()) as events:
+                    async for event in events:
+                        yield self._noted(event)
+                yield self._done(bool(self.citer.cited), truncated=self._rounds.truncated)
+            except NoAnswer as failure:
+                self._reason = failure.reason
+                for event in self._quotes(context, remember=not failure.refused):
+                    yield self._noted(event)
+        except CallFailed as failure:
+            yield self._error(failure.kind)
+        except Exception:
+            logger.exception("An answer failed.")
+            yield self._error("internal")
+        finally:
+            self._log()
+
+    @property
+    def _mode(self) -> Mode:
+        return "quotes" if self._reason else "claude"
+
+    def _plan(self, context: Context) -> Rounds:
+        assistant, question = self._assistant, self._question
+        if not assistant.model:
+            raise NoAnswer("no_key")
+        prompt = Prompt(
+            index=assistant.index,
+            citer=self.citer,
+            settings=assistant.settings,
+            turns=self._turns,
+            question=with_selection(question.question, question.selection),
+            page_title=context.page.title if context.page else "",
+            sent=context.sent,
+        )
+        return Rounds(assistant.model, prompt, self._visitor)
+
+    def _quotes(self, context: Context, *, remember: bool) -> Iterator[Event]:
+        index = self._assistant.index
+        excerpts = quotes.choose(index, context)
+        self.citer.shown += [excerpt.passage_id for excerpt in excerpts]
+        yield Status("quoting")
+        if self._pieces:
+            yield Text("\n\n")
+        yield from quotes.quote(excerpts, self.citer)
+        if not excerpts:
+            yield Text(labels_for(self._question.lang or index.site.lang)["nothing"])
+        # A refused question stays out of the history, or it would be refused again each turn.
+        yield self._done(bool(excerpts) and excerpts[0].is_strong, remember=remember)
+
+    def _noted(self, event: Event) -> Event:
+        if isinstance(event, Text):
+            if not self._pieces:
+                self._first_text_ms = self._elapsed_ms()
+            self._pieces.append(event.text)
+        return event
+
+    def _done(self, grounded: bool, *, truncated: bool = False, remember: bool = True) -> Done:
+        self._outcome = "grounded" if grounded else "ungrounded"
+        asked = with_selection(self._question.question, (self._question.selection or "")[:1000])
+        turns = self._turns + [Turn(asked, "".join(self._pieces))] * remember
+        history = self._assistant.services.history.seal(turns)
+        return Done(self._id, history, self._mode, grounded, truncated, self._reason)
+
+    def _error(self, code: str) -> Error:
+        self._outcome = "error"
+        return Error(code, _MESSAGES.get(code, "The answer was interrupted. Try again."))
+
+    def _elapsed_ms(self) -> int:
+        return round(1000 * (time.monotonic() - self._started))
+
+    def _log(self) -> None:
+        assistant, address = self._assistant, self._question.page
+        index, base_path = assistant.index, assistant.index.site.base_path
+        page = index.page_at(address) if address else None
+        record = Record(
+            id=self._id,
+            at=assistant.services.clock(),
+            question=self._question.question,
+            page=base_path + page.url if page else "",
+            outcome=self._outcome,
+            mode=self._mode,
+            reason=self._reason,
+            cited=[base_path + url for url in self.citer.cited_pages],
+            cost_microusd=self._rounds.cost_microusd if self._rounds else 0,
+            first_text_ms=self._first_text_ms,
+            total_ms=self._elapsed_ms(),
+        )
+        if assistant.settings.question_log:
+            assistant.services.log.add(record, assistant.settings.log_days)
+        fields = ("outcome", "mode", "reason", "page", "cost_microusd", "first_text_ms", "total_ms")
+        line = {"event": "answer", "citations": len(self.citer.cited)}
+        line |= {name: getattr(record, name) for name in fields}
+        answer_logger.info("%s", orjson.dumps(line).decode())

@@ -1,0 +1,88 @@
+"""Numbered citations and live links. Every address comes from the index, none from the model."""
+
+import re
+from itertools import accumulate
+from urllib.parse import quote, unquote, urlsplit
+
+from quoth.answering.events import Citation, Source, Sources
+from quoth.indexing.fragments import PageText
+from quoth.indexing.search import Index
+from quoth.indexing.store import Page
+from quoth.settings import origin_of
+
+MOST_SOURCES = 5
+
+_ADDRESS = re.compile(r"https?://[^\s<>\"'`]+")
+
+
+class Citer:
+    """One answer's citations. `origin` is "" unless the site is on another host than the API."""
+
+    def __init__(self, index: Index, origin: str) -> None:
+        self.cited: dict[str, Citation] = {}
+        self.cited_pages: dict[str, Page] = {}
+        self.shown: list[int] = []  # The passages that the answer may draw on, in the order sent.
+        self._index = index
+        self._origin = origin
+        self._links: dict[str, str | None] = {}
+
+    def url(self, page: Page) -> str:
+        return self._origin + self._index.site.base_path + page.url
+
+    def passage_url(self, page: Page, anchor: str) -> str:
+        return self.url(page) + (f"#{quote(anchor, safe='')}" if anchor else "")
+
+    def sources(self, ranked: list[int]) -> Sources:
+        pages = self._index.best_pages(ranked, MOST_SOURCES)
+        return Sources([Source(self.url(page), page.title) for page in pages])
+
+    def cite(self, passage_id: int, first: int, last: int) -> Citation:
+        """Cite a passage's sentences, from one position to another."""
+        page = self._index.page_of(passage_id)
+        # What follows cannot take the browser's match, but the next sentence may be a suffix.
+        passages = self._index.passages(page.first, min(page.end, passage_id + 2))
+        offsets = [0, *accumulate(len(passage.sentences) for passage in passages)]
+        passage, offset = passages[passage_id - page.first], offsets[passage_id - page.first]
+        text = PageText([sentence for each in passages for sentence in each.sentences])
+        directive = text.directive(offset + first, offset + last)
+        url = f"{self.url(page)}#{quote(passage.anchor, safe='')}:~:text={directive}"
+        cited = passage.sentences[first : last + 1]
+        words = "".join(
+            ("\n" if sentence.opens_block else " ") + sentence.text
+            for sentence in cited
+            if len(cited) == 1 or not sentence.is_reminder
+        )
+        section = passage.headings[-1] if passage.headings else ""
+        citation = Citation(len(self.cited) + 1, url, page.title, words.strip(), section)
+        self.cited_pages[page.url] = page
+        return self.cited.setdefault(url, citation)
+
+    def link(self, href: str) -> str | None:
+        """Where a link in the answer may lead: to a page of the site, or where a passage does."""
+        if href not in self._links:
+            self._links[href] = self._own_page(href) or self._from_passage(href)
+        return self._links[href]
+
+    def _own_page(self, href: str) -> str | None:
+        try:
+            parts, origin = urlsplit(href), origin_of(href)
+        except ValueError:
+            return None
+        if not parts.path or (parts.scheme and not origin):
+            return None
+        if origin and origin not in (self._index.site.origin, self._origin):
+            return None
+        page = self._index.page_at(parts.path)
+        if page is None:
+            return None
+        anchors = {passage.anchor for passage in self._index.passages(page.first, page.end)}
+        anchor = unquote(parts.fragment)
+        return self.passage_url(page, anchor if anchor in anchors else "")
+
+    def _from_passage(self, href: str) -> str | None:
+        for passage_id in self.shown:
+            for sentence in self._index.passage(passage_id).sentences:
+                for address in _ADDRESS.findall(sentence.text):
+                    if unquote(href) in (unquote(address), unquote(address).rstrip(".,;:!?)]")):
+                        return href
+        return None

@@ -1,0 +1,79 @@
+"""An answer in the terminal."""
+
+import json
+import re
+from contextlib import aclosing
+from dataclasses import asdict
+
+import click
+
+from quoth.answering.assistant import Answer, Assistant
+from quoth.answering.events import Citation, Done, Error, Event, Sources, Status, Text
+from quoth.answering.question import Question
+from quoth.answering.services import Services
+from quoth.errors import QuothError
+from quoth.home import Home
+from quoth.indexing.search import Index
+from quoth.labels import labels_for
+from quoth.terminal import inert, one_line
+
+# Code, or a backslash that only keeps a quote's punctuation from being read as Markdown.
+_ESCAPE = re.compile(r"(?s)((?<!\\)(`+).*?\2)|\\([!-/:-@\[-`{-~])")
+
+
+async def ask(home: Home, question: Question, *, as_json: bool) -> None:
+    """The owner's own question: it spends the day's budget, but has no bucket and is not logged."""
+    index = Index(home.current_index(), semantic=home.settings.semantic)
+    services = Services(home)
+    unlimited = {"question_log": False, "visitor_per_day": home.settings.daily_answers}
+    seen: list[Event] = []
+    try:
+        assistant = Assistant(index, home.settings.model_copy(update=unlimited), services)
+        answer = Answer(assistant, question, [], "owner", index.site.origin)
+        quoting = False
+        async with aclosing(answer.events()) as events:
+            async for event in events:
+                seen.append(event)
+                quoting = quoting or event == Status("quoting")
+                if not as_json:
+                    click.echo(inert(_inline(event, quoting)), nl=False)
+    finally:
+        await services.close()
+    citations, last = list(answer.citer.cited.values()), seen[-1]
+    if as_json:
+        click.echo(json.dumps(_summary(seen, citations), indent=2))
+    else:
+        click.echo("\n".join(["", *_footer(last, citations)]))
+    if isinstance(last, Error):
+        raise QuothError(last.message)
+
+
+def _inline(event: Event, quoting: bool) -> str:
+    if isinstance(event, Text):
+        return (
+            _ESCAPE.sub(lambda match: match[1] or match[3], event.text) if quoting else event.text
+        )
+    if isinstance(event, Citation):
+        return f"\n> [{event.n}]" if quoting else f"[{event.n}]"
+    return ""
+
+
+def _footer(last: Event, citations: list[Citation]) -> list[str]:
+    labels = labels_for("en")
+    notes = []
+    if isinstance(last, Done):
+        if last.mode == "quotes" and citations:
+            notes.append(f"{labels['quotes']}." if last.grounded else labels["closest"])
+        notes += [labels["uncited"]] * (last.mode == "claude" and not last.grounded)
+        notes += [labels["truncated"]] * last.truncated
+    sources = [f"[{each.n}] {one_line(each.title)}\n    {each.url}" for each in citations]
+    return ["", *notes, *sources] if notes or sources else []
+
+
+def _summary(events: list[Event], citations: list[Citation]) -> dict[str, object]:
+    sources = [event for event in events if isinstance(event, Sources)]
+    return {
+        "text": "".join(event.text for event in events if isinstance(event, Text)),
+        "sources": asdict(sources[-1])["sources"] if sources else [],
+        "citations": [asdict(citation) for citation in citations],
+    } | asdict(events[-1])

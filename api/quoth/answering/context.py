@@ -1,0 +1,97 @@
+"""Choosing what to read for a question, given the conversation and the page it came from."""
+
+import re
+from dataclasses import dataclass
+
+from quoth.answering.history import Turn
+from quoth.answering.question import Question
+from quoth.answering.starters import starter_topic
+from quoth.indexing.regions import squash
+from quoth.indexing.search import Index, Query
+from quoth.indexing.store import Page
+
+# Ways to point at the current page, in the panel's languages.
+_THIS_PAGE = re.compile(
+    r"""(?ix) \b(?: summar(?:i[sz]e|y) (?=\W*$ | \s(?:of\s)?(?:this|it|the\spage)\b) | tl;?dr
+    | (?:this|current)\s(?:page|post|article|guide|tutorial)
+    | diese[rnm]?\s(?:seite|artikel) | zusammen(?:fassen|fassung)?(?=\W*$)
+    | (?:est[ae]|nest[ae]|dest[ae])\s(?:página|artículo|artigo)
+    | cet(?:te)?\s(?:page|article) | эт\w+\s(?:страниц|стать)\w+ | (?:هذه\sالصفحة) )\b
+    | このページ | この記事 | 本页 | [这此]个?页面? | 这篇文章"""
+)
+_SUMMARISE = re.compile(
+    r"(?i)\b(?:summar|explain|say|mean|about|r[eé]sum|fasse|zusammen|кратко|перескаж|لخ)\w*"
+    r"|を?要約(?:して)?|总结|概括"
+)
+# Words that lean on the turn before. Very short questions do so too, in any language.
+_LEANS_BACK = re.compile(
+    r"""(?ix) ^(?: and|but|or|also|then|so|what\s(?:about|if)|how\sabout|same|und|aber|¿?y|pero
+    | et|mais|e|mas|а|и|но )\b
+    | \b(?: it|its|that|this(?!\ssite)|these|those|they|them|instead|one|das|dafür|damit|eso|ça
+    | cela|isso|это )\b | それ | その | では | 那 | 它 | 呢"""
+)
+_LEANING_SHARE = 1.3
+_STANDING_SHARE = 0.2
+_PAGE_SHARE = 0.75
+
+
+@dataclass(frozen=True)
+class Context:
+    query: Query
+    ranked: list[int]
+    sent: list[int]
+    page: Page | None
+    wants_overview: bool  # Of the current page, with no topic of its own.
+
+
+def gather(index: Index, question: Question, turns: list[Turn], tokens: int) -> Context:
+    text, selection = question.question, (question.selection or "").strip()
+    page = index.page_at(question.page) if question.page else None
+    topic = starter_topic(text)
+    if topic is None and page and _THIS_PAGE.search(text):
+        topic = _SUMMARISE.sub(" ", _THIS_PAGE.sub(" ", text))
+    about_page = page is not None and topic is not None
+    query = index.query(text if topic is None else topic)
+    if selection:
+        query = query.with_context(index.query(selection), 2 * _LEANING_SHARE)
+    if not about_page:
+        query = _with_conversation(index, query, turns)
+    ranked = index.search(query)
+    wants_overview = bool(page) and not (query.terms or query.context)
+
+    first: list[int] = []
+    if page:
+        own = range(page.first, page.end)
+        matching = _holding(index, page, selection) + [at for at in ranked if at in own]
+        if about_page or wants_overview:
+            first = index.within([*matching, *own], int(tokens * _PAGE_SHARE))
+            ranked = list(dict.fromkeys(first + ranked))
+        else:
+            first = index.within([*ranked[:1], *matching[:2], page.first], tokens // 4)
+            ranked = list(dict.fromkeys(matching[: bool(selection)] + ranked))
+    if index.fits(tokens):
+        sent = list(range(len(index.sizes)))
+    else:
+        sent = index.worth_sending(ranked, tokens, first)
+    return Context(query, ranked, sent, page, wants_overview)
+
+
+def _with_conversation(index: Index, query: Query, turns: list[Turn]) -> Query:
+    """Add earlier questions, going back as long as each leans on the one before it."""
+    asked = query
+    for turn in reversed(turns[-3:]):
+        terse = len(asked.text.split()) <= 2 and len(asked.text) <= 12
+        leans = bool(not asked.terms or terse or _LEANS_BACK.search(asked.text))
+        asked = index.query(turn.question)
+        query = query.with_context(asked, _LEANING_SHARE if leans else _STANDING_SHARE)
+        if not leans:
+            break
+    return query
+
+
+def _holding(index: Index, page: Page, selection: str) -> list[int]:
+    opening = squash(selection)[:40]
+    if not opening:
+        return []
+    passages = enumerate(index.passages(page.first, page.end), page.first)
+    return [at for at, p in passages if opening in squash("".join(s.text for s in p.sentences))][:1]

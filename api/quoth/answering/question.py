@@ -1,0 +1,29 @@
+"""A visitor's question, as it arrives."""
+
+from typing import Annotated
+
+import regex
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field
+
+LONGEST_QUESTION = 8000
+LONGEST_HISTORY = 100_000
+
+_VISIBLE = regex.compile(r"[^\s\p{C}\p{M}\p{Default_Ignorable_Code_Point}]")
+
+
+def _tidy(text: str) -> str:
+    if not _VISIBLE.search(text):
+        raise ValueError("must not be blank")
+    return text.replace("\r\n", "\n").strip()
+
+
+class Question(BaseModel):
+    model_config = ConfigDict(frozen=True, strict=True)
+
+    question: Annotated[
+        str, Field(min_length=1, max_length=LONGEST_QUESTION), AfterValidator(_tidy)
+    ]
+    history: str | None = Field(None, max_length=LONGEST_HISTORY)
+    page: str | None = Field(None, max_length=4000)
+    selection: str | None = Field(None, max_length=LONGEST_QUESTION)
+    lang: str | None = Field(None, max_length=40)

@@ -1,0 +1,155 @@
+"""Answering with the site's own sentences, and no model."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from quoth.answering.citations import Citer
+from quoth.answering.context import Context
+from quoth.answering.events import Citation, Text
+from quoth.indexing.markdown import to_markdown
+from quoth.indexing.model import Kind, Passage
+from quoth.indexing.search import Index, Term
+
+_PASSAGES_READ = 12
+_MOST_EXCERPTS = 3
+_EXCERPT_CHARS = 450
+# Shares of the question's weight, by rarity of its words, that the text has to cover.
+_STRONG_SHARE = 0.62
+_WEAK_SHARE = 0.3
+
+
+@dataclass(frozen=True)
+class Excerpt:
+    passage_id: int
+    passage: Passage
+    first: int
+    last: int
+    score: float = 1.0
+    share: float = 1.0
+
+    @property
+    def is_strong(self) -> bool:
+        return self.share >= _STRONG_SHARE
+
+    @property
+    def text(self) -> str:
+        return " ".join(s.text for s in self.passage.sentences[self.first : self.last + 1])
+
+
+def choose(index: Index, context: Context) -> list[Excerpt]:
+    """The best excerpts, best first. None if nothing comes close."""
+    if context.wants_overview:
+        return _overview(index, context.ranked)
+    candidates = [
+        _best_excerpt(index, context, passage_id, rank)
+        for rank, passage_id in enumerate(context.ranked[:_PASSAGES_READ])
+    ]
+    candidates = [excerpt for excerpt in candidates if excerpt.share >= _WEAK_SHARE]
+    candidates.sort(key=lambda excerpt: excerpt.score, reverse=True)
+    distinct = {excerpt.text: excerpt for excerpt in reversed(candidates)}
+    chosen = [excerpt for excerpt in candidates if distinct[excerpt.text] is excerpt]
+    return [excerpt for excerpt in chosen if excerpt.score >= 0.8 * chosen[0].score][
+        :_MOST_EXCERPTS
+    ]
+
+
+def quote(excerpts: list[Excerpt], citer: Citer) -> Iterator[Text | Citation]:
+    """Each excerpt as a block quotation, followed by its citation."""
+    for number, excerpt in enumerate(excerpts):
+        sentences = list(excerpt.passage.sentences[excerpt.first : excerpt.last + 1])
+        if sentences[0].kind == Kind.ROW:
+            above = excerpt.passage.sentences[: excerpt.first]
+            opener = next((s for s in reversed(above) if s.kind != Kind.ROW), sentences[0])
+            sentences[:0] = [opener] if opener.kind == Kind.HEADER else []
+        if all(s.kind != Kind.ITEM or not s.opens_block for s in sentences[1:]):
+            # One item makes no list.
+            sentences = [
+                s._replace(kind=Kind.PROSE) if s.kind == Kind.ITEM else s for s in sentences
+            ]
+        markdown = "".join(to_markdown(sentences)).replace("\n", "\n> ")
+        yield Text(("\n\n> " if number else "> ") + markdown)
+        yield citer.cite(excerpt.passage_id, excerpt.first, excerpt.last)
+
+
+def _overview(index: Index, passage_ids: list[int]) -> list[Excerpt]:
+    """The opening of each of a page's first sections."""
+    openings: dict[tuple[str, ...], Excerpt] = {}
+    for passage_id in passage_ids:
+        passage = index.passage(passage_id)
+        prose = [at for at in passage.citable if passage.sentences[at].kind == Kind.PROSE]
+        at = (prose or passage.citable)[0]
+        openings.setdefault(passage.headings, Excerpt(passage_id, passage, at, at))
+    return list(openings.values())[: _MOST_EXCERPTS + 1]
+
+
+def _best_excerpt(index: Index, context: Context, passage_id: int, rank: int) -> Excerpt:
+    passage, page = index.passage(passage_id), index.page_of(passage_id)
+    query = context.query
+    terms = query.terms + query.context
+
+    def terms_in(text: str) -> set[str]:
+        return set(index.analysers[page.latin].terms(text).split())
+
+    heading = terms_in(passage.headings[-1] if passage.headings else page.title)
+    above = terms_in(" ".join((page.title, *passage.headings)))
+    found = {at: terms_in(passage.sentences[at].marked) for at in passage.citable}
+    anywhere = above.union(*found.values())
+    # Under a heading that asks the same question, the answer starts at the top.
+    asked = {form for term in terms for form in term.forms}
+    on_topic = _share(terms, heading) * len(heading & asked) / (len(heading) or 1)
+    opens_section = passage.sentences[0].kind in (Kind.HEADING, Kind.TERM) or (
+        passage_id == page.first
+    )
+
+    def score(at: int) -> float:
+        sentence = passage.sentences[at]
+        near = found[at] | found.get(at - 1, set()) | above
+        value = 0.6 * _share(terms, found[at]) + 0.4 * _share(terms, found[at] | above)
+        value += 0.2 * _share(terms, near) - 0.002 * len(found[at])
+        if opens_section and at == passage.citable[0]:
+            value += 0.6 * on_topic
+        is_scrap = len(found[at]) < 3 and sentence.kind in (Kind.PROSE, Kind.ITEM)
+        if is_scrap or sentence.kind == Kind.HEADER or sentence.text.endswith("?"):
+            value *= 0.8
+        return value
+
+    best = max(found, key=score)
+    first, last = _widen(passage, best)
+    shown = above.union(*(found.get(at, ()) for at in range(first, last + 1)))
+    own = query.terms or query.context
+    share = (_share(own, shown) + _share(own, anywhere)) / 2
+    if query.leans:
+        share = min(share, (share + _share(terms, anywhere)) / 2)
+    standing = 0.7 / (1 + rank / 2) + 0.3 * _share(terms, anywhere)
+    return Excerpt(passage_id, passage, first, last, score(best) + standing, share)
+
+
+def _share(terms: list[Term], found: set[str]) -> float:
+    covered = sum(term.mass for term in terms if not term.forms.isdisjoint(found))
+    return covered / (sum(term.mass for term in terms) or 1)
+
+
+def _widen(passage: Passage, at: int) -> tuple[int, int]:
+    """Take in what a sentence needs to make sense: its lead-in, and what it introduces."""
+    sentences = passage.sentences
+    first = last = at
+    if at > passage.citable[0] and sentences[at].kind not in (Kind.ROW, Kind.TERM):
+        before = sentences[at - 1]
+        leads_in = sentences[at].kind == Kind.CODE and before.kind in (Kind.PROSE, Kind.ITEM)
+        if leads_in or (not sentences[at].opens_block and len(before.text) < _EXCERPT_CHARS / 3):
+            first -= 1
+    size = sum(len(sentence.text) for sentence in sentences[first : last + 1])
+    listing = False
+    for following in sentences[at + 1 :]:
+        current = sentences[last]
+        announced = current.kind in (Kind.TERM, Kind.HEADER) or (
+            current.kind != Kind.CODE and current.text.endswith((":", "：", "?"))
+        )
+        listing = following.kind in (Kind.ITEM, Kind.ROW) and (announced or listing)
+        illustrates = following.kind == Kind.CODE and current.kind in (Kind.PROSE, Kind.ITEM)
+        goes_on = not following.opens_block and size + len(following.text) < _EXCERPT_CHARS
+        is_short = size < 2 * _EXCERPT_CHARS
+        if not (is_short and (announced or listing or illustrates or goes_on)):
+            break
+        last, size = last + 1, size + len(following.text)
+    return first, last

@@ -1,0 +1,35 @@
+"""What outlives a release: the secrets, the stores and the connection to Claude."""
+
+import time
+from collections.abc import Callable
+
+from quoth.answering.claude import Claude
+from quoth.answering.history import History
+from quoth.answering.keyring import load_secrets
+from quoth.home import Home
+from quoth.insights.log import QuestionLog
+from quoth.limits.limiter import Limiter
+from quoth.limits.visitors import visitor_key
+from quoth.settings import load_credentials
+from quoth.terminal import Warnings
+
+
+class Services:
+    def __init__(self, home: Home, clock: Callable[[], float] = time.time) -> None:
+        credentials = load_credentials(home.folder)
+        self.clock = clock
+        self.warnings = Warnings()
+        self.secrets = load_secrets(home)
+        self.history = History(self.secrets, clock)
+        self.limiter = Limiter(home, self.warnings, clock)
+        self.log = QuestionLog(home, self.warnings, clock)
+        self.claude = Claude(credentials) if credentials.api_key.get_secret_value() else None
+
+    def visitor(self, address: str) -> str:
+        return visitor_key(address, self.secrets[0])
+
+    async def close(self) -> None:
+        if self.claude:
+            await self.claude.close()
+        self.limiter.close()
+        self.log.close()
