@@ -1,0 +1,1 @@
+"""The HTTP server: the Ask routes and the site itself."""

@@ -1,0 +1,110 @@
+"""The whole server as one ASGI app: the Ask routes and the site, under the site's base path."""
+
+import asyncio
+import time
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import asynccontextmanager
+from urllib.parse import quote, unquote
+
+from fastapi import FastAPI, Request
+from starlette.exceptions import HTTPException
+from starlette.middleware.cors import CORSMiddleware
+from starlette.middleware.gzip import GZipMiddleware
+from starlette.responses import JSONResponse, PlainTextResponse, RedirectResponse, Response
+from starlette.routing import Route
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from quoth.answering.services import Services
+from quoth.errors import Refusal
+from quoth.home import Home
+from quoth.web.guards import ProxyWatch
+from quoth.web.live import Follower, Live
+from quoth.web.mcp import create_sessions
+from quoth.web.routes import McpEndpoint, refusal_headers, router
+from quoth.web.static import SiteFiles
+
+_SWEEP_EVERY_S = 60
+# Only headers that no existing site can depend on the absence of.
+_SECURITY_HEADERS = [
+    (b"x-content-type-options", b"nosniff"),
+    (b"referrer-policy", b"strict-origin-when-cross-origin"),
+]
+
+
+class App:
+    """Raises QuothError if the settings, the index or the model's price will not do."""
+
+    def __init__(self, home: Home, clock: Callable[[], float] = time.time) -> None:
+        home.current_index()
+        self.services = Services(home, clock)
+        self.follower = Follower(Live(home, self.services))
+        self._api = FastAPI(
+            title="Quoth",
+            routes=[Route("/mcp", McpEndpoint(), methods=["POST"])],
+            lifespan=self._lifespan,
+            exception_handlers={Refusal: _refused, HTTPException: _refused},
+            docs_url=None,
+            redoc_url=None,
+            redirect_slashes=False,
+            telemetry={"auto_configure": False},
+        )
+        self._api.include_router(router)
+        self._api.state.mcp = create_sessions()
+        self._api.state.proxy_watch = ProxyWatch(self.services.warnings)
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] != "http":
+            await self._api(scope, receive, send)
+            return
+
+        def secured(message: Message) -> Awaitable[None]:
+            if message["type"] == "http.response.start":
+                message["headers"] = [*message.get("headers", ()), *_SECURITY_HEADERS]
+            return send(message)
+
+        scope["quoth"] = live = await self.follower.current()
+        await self._route(live, scope)(scope, receive, secured)
+
+    def _route(self, live: Live, scope: Scope) -> ASGIApp:
+        path, base, ask = scope["path"], unquote(live.site.base_path), unquote(live.ask_root)
+        if path.startswith(f"{ask}/"):
+            scope["root_path"] = ask
+            scope["path"] = path.removesuffix("index.html")
+            return CORSMiddleware(
+                self._api, live.origins, ["GET", "POST"], expose_headers=["Retry-After"]
+            )
+        if path.startswith(base) and path != ask:
+            scope["root_path"] = base.rstrip("/")
+            return GZipMiddleware(SiteFiles(live.site_folder, live.home), compresslevel=4)
+        if path in (ask, "/", base.rstrip("/")):
+            query = scope["query_string"].decode("latin-1")
+            folder = quote(f"{ask}/" if path == ask else base)
+            return RedirectResponse(f"{folder}?{query}" if query else folder)
+        return PlainTextResponse("Not Found", 404)
+
+    @asynccontextmanager
+    async def _lifespan(self, api: FastAPI) -> AsyncIterator[None]:
+        sweeping = asyncio.create_task(self._sweep())
+        try:
+            async with api.state.mcp.run():
+                yield
+        finally:
+            sweeping.cancel()
+            await self.services.close()
+
+    async def _sweep(self) -> None:
+        while True:
+            await self.services.limiter.sweep()
+            await self.services.log.sweep(self.follower.live.settings.log_days)
+            await asyncio.sleep(_SWEEP_EVERY_S)
+
+
+async def _refused(request: Request, error: Exception) -> Response:
+    if isinstance(error, HTTPException):
+        code = "not_found" if error.status_code == 404 else "bad_request"
+        return JSONResponse(
+            {"code": code, "message": error.detail}, error.status_code, error.headers
+        )
+    assert isinstance(error, Refusal)
+    body = {"code": error.code, "message": str(error)}
+    return JSONResponse(body, error.status, refusal_headers(error))

@@ -1,0 +1,38 @@
+/**
+ * Make an element. Strings become text nodes, never markup.
+ * @template {keyof HTMLElementTagNameMap} K
+ * @param {K} tag
+ * @param {Partial<HTMLElementTagNameMap[K]>} [properties]
+ * @param {...(Node | string)} children
+ */
+export const el = (tag, properties, ...children) => {
+  const node = Object.assign(document.createElement(tag), properties);
+  node.append(...children);
+  return node;
+};
+
+/**
+ * A button that shows an icon, and is named by its title.
+ * @param {string} icon
+ * @param {string} title
+ * @param {(event: Event) => unknown} onclick
+ */
+export const iconButton = (icon, title, onclick) => {
+  const button = el("button", { type: "button", className: icon, title, ariaLabel: title, onclick });
+  button.innerHTML = `<svg viewBox="0 0 20 20" aria-hidden="true"><path d="${ICONS[icon]}"/></svg>`;
+  return button;
+};
+
+const THUMB = "M6 9v8H3V9h3l3-6q3 0 2 5h6l-2 9H6";
+
+/** @type {Record<string, string>} */
+const ICONS = {
+  close: "m5 5 10 10M15 5 5 15",
+  new: "M10 4v12M4 10h12",
+  send: "M10 16V4M5 9l5-5 5 5",
+  stop: "M6 6h8v8H6z",
+  copy: "M7 7h10v10H7zM3 13V3h10",
+  retry: "M16 11a6 6 0 1 1-1-5l1 1m0-4v4h-4",
+  yes: THUMB,
+  no: THUMB,
+};

@@ -1,0 +1,41 @@
+// The little that the panel does to, and asks of, the page around it.
+
+import { el } from "./dom.js";
+
+export const root = document.documentElement;
+export const wide = matchMedia("(min-width: 860px)");
+
+/** Light text means a dark page, however its theme gets there. */
+export const pageScheme = () => {
+  // A canvas reads any colour syntax.
+  const canvas = /** @type {CanvasRenderingContext2D} */ (el("canvas").getContext("2d"));
+  canvas.fillStyle = getComputedStyle(document.querySelector("main") ?? document.body).color;
+  canvas.fillRect(0, 0, 1, 1);
+  return canvas.getImageData(0, 0, 1, 1).data[1] > 140 ? "dark" : "light";
+};
+
+const ownMargins = [root.style.marginLeft, root.style.marginRight];
+
+/**
+ * Leave room for the panel, keeping what the reader is looking at where it is.
+ * @param {number} width Zero to give the room back.
+ * @param {boolean} onLeft
+ */
+export const makeRoom = (width, onLeft) => {
+  const anchor = document.elementFromPoint(innerWidth * (onLeft ? 0.6 : 0.4), innerHeight / 2);
+  const top = () => anchor?.getBoundingClientRect().top ?? 0;
+  const before = top();
+  root.style[onLeft ? "marginLeft" : "marginRight"] = width ? `${width}px` : ownMargins[+!onLeft];
+  if (scrollY) scrollBy({ top: top() - before, behavior: "instant" });
+};
+
+/**
+ * Read from this tab's storage or, given a value, write to it. Blocked or full storage throws.
+ * @param {string} key
+ * @param {string} [value]
+ */
+export const stored = (key, value) => {
+  try {
+    return value == null ? sessionStorage[key] : (sessionStorage[key] = value);
+  } catch {}
+};

@@ -1,0 +1,175 @@
+import { post } from "./api.js";
+import { el, iconButton } from "./dom.js";
+
+/**
+ * @typedef {import("./api.js").StreamEvent} StreamEvent
+ * @typedef {{url: string, title: string, quote?: string, section?: string}} Link
+ * @typedef {object} Setup
+ * @property {Record<string, string>} labels
+ * @property {string[]} starters
+ * @property {string} notice
+ * @property {string} contact
+ * @property {boolean} feedback
+ */
+
+/** One question and its answer, drawn from the answer's events. Replaying them restores it. */
+export class Turn {
+  /** @type {StreamEvent[]} */
+  events = [];
+  /** @type {Link[]} */
+  citations = [];
+  text = "";
+  #pages = el("div", { className: "pages" });
+  #status = el("p", { className: "status" });
+  #answer = el("div", { className: "answer", dir: "auto" });
+  #end = el("div");
+  #setup;
+  #retry;
+  #say;
+
+  /**
+   * @param {string} question
+   * @param {string} selection
+   * @param {Setup} setup
+   * @param {(turn: Turn) => void} retry
+   * @param {(text: string) => void} say Speaks to a screen reader.
+   */
+  constructor(question, selection, setup, retry, say) {
+    this.question = question;
+    this.selection = selection;
+    this.#setup = setup;
+    this.#retry = retry;
+    this.#say = say;
+    this.#status.append(setup.labels.reading);
+    this.node = el(
+      "article",
+      { ariaBusy: "true" },
+      selection && el("q", { dir: "auto" }, selection),
+      el("h3", { className: "question", dir: "auto" }, question),
+      this.#pages,
+      this.#answer,
+      this.#status,
+      this.#end,
+    );
+  }
+
+  /** The data of the event that ended the answer well, if one did. */
+  get done() {
+    return this.events.find(([name]) => name == "done")?.[1];
+  }
+
+  get spoken() {
+    return `${this.#answer.innerText} ${this.#end.querySelector("p")?.innerText ?? ""}`;
+  }
+
+  /** @param {StreamEvent} event */
+  handle(event) {
+    const [name, data] = event;
+    const { labels } = this.#setup;
+    if (name == "sources") this.#pages.replaceChildren(...data.sources.map(pageLink));
+    if (name == "status" && data.query) this.#status.textContent = `${labels.searching}: ${data.query}`;
+    if (name == "citation") this.citations[data.n] = data;
+    if (name == "text") {
+      this.text += data.text;
+      this.#status.textContent = "";
+    }
+    if (name == "html") this.#draw(data);
+    if (name == "done" || name == "error") this.#finish(data);
+    this.events.push(event);
+  }
+
+  /** @param {{add?: string, at: number, blocks?: string[]}} update */
+  #draw({ add = "", at, blocks }) {
+    if (!blocks) return this.#answer.querySelector("i")?.before(add);
+    this.events = this.events.filter(([name, data]) => name != "html" || data.at < at);
+    while (this.#answer.children[at]) this.#answer.children[at].remove();
+    // The server rendered these, with raw HTML and images off.
+    this.#answer.append(...blocks.map((innerHTML) => el("div", { innerHTML })));
+  }
+
+  /** @param {Record<string, any>} data That of `done`, or of `error`. */
+  #finish({ id, mode, grounded, truncated, code, wait }) {
+    const { labels, contact, feedback } = this.#setup;
+    const cited = this.citations.filter(Boolean);
+    const flag = (/** @type {(Node | string)[]} */ ...content) =>
+      this.#end.append(el("p", { className: "flag" }, ...content));
+    const actions = el("div", { className: "actions" });
+
+    this.node.ariaBusy = null;
+    this.#status.remove();
+    this.#answer.querySelector("i")?.remove();
+    if (code == "refused") this.#answer.replaceChildren((this.text = ""));
+    for (const pre of this.#answer.querySelectorAll("pre")) {
+      const frame = el("div", { className: "code" }, this.#copyButton(pre.textContent.trimEnd()));
+      pre.replaceWith(frame);
+      frame.prepend(pre);
+    }
+    if (mode && !cited[0]) this.#pages.replaceChildren();
+    if (code) flag((labels[code] ?? labels.failed).replace("{n}", wait));
+    if (truncated) flag(labels.truncated);
+    if (mode == "quotes" && cited[0]) {
+      this.#answer.prepend(el("p", { className: "mode" }, labels.quotes));
+      if (!grounded) this.#answer.prepend(el("p", { className: "flag" }, labels.closest));
+    }
+    if (mode && !grounded && (contact || mode == "claude")) {
+      const link = contact && el("a", { href: contact }, labels.contact);
+      flag(mode == "claude" ? `${labels.uncited} ` : "", link);
+    }
+    if (cited[0] && code != "refused") {
+      const items = cited.map((citation) => el("li", {}, pageLink(citation)));
+      this.#end.append(el("ol", { className: "cited", ariaLabel: labels.sources }, ...items));
+    }
+    if (this.text) actions.append(this.#copyButton(this.text));
+    actions.append(iconButton("retry", labels.retry, () => this.#retry(this)));
+    if (id && feedback) this.#offerVotes(id, actions);
+    this.#end.append(actions);
+  }
+
+  /** @param {string} text */
+  #copyButton(text) {
+    const { labels } = this.#setup;
+    const button = iconButton("copy", labels.copy, async () => {
+      await navigator.clipboard.writeText(text);
+      this.#say(labels.copied);
+      button.dataset.done = labels.copied;
+      setTimeout(() => delete button.dataset.done, 1500);
+    });
+    // Pages on plain HTTP have no clipboard.
+    return navigator.clipboard ? button : "";
+  }
+
+  /**
+   * @param {string} id
+   * @param {HTMLElement} actions
+   */
+  #offerVotes(id, actions) {
+    const { labels } = this.#setup;
+    const note = el("input", { placeholder: labels.note, ariaLabel: labels.note, maxLength: 1000 });
+    const reply = el("span");
+    let helpful = true;
+    const send = async () => {
+      const response = await post("feedback", { id, helpful, note: note.value }).catch(() => {});
+      this.#say((reply.textContent = response?.ok ? labels.thanks : labels.failed));
+    };
+    const form = el("form", {}, note, el("button", {}, labels.send));
+    form.onsubmit = (event) => {
+      event.preventDefault();
+      votes[+!helpful].focus();
+      form.remove();
+      send();
+    };
+    const votes = ["yes", "no"].map((name) =>
+      iconButton(name, labels[name], () => {
+        helpful = name == "yes";
+        for (const vote of votes) vote.ariaPressed = `${vote.className == name}`;
+        actions.after(form);
+        send();
+      }),
+    );
+    actions.append(...votes, reply);
+  }
+}
+
+/** @param {Link} link */
+const pageLink = ({ url, title, section }) =>
+  el("a", { href: url, dir: "auto" }, section ? `${title} › ${section}` : title);

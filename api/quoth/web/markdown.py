@@ -1,0 +1,172 @@
+"""The model's Markdown to HTML in which nothing runs, loads or links where it should not."""
+
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from functools import cache
+from html import escape
+from typing import Any
+
+from markdown_it import MarkdownIt
+from markdown_it.rules_core import StateCore
+from markdown_it.rules_inline import StateInline
+from markdown_it.token import Token
+
+from quoth.answering.events import Citation
+
+# A citation's number stands between two of these in the source. It is a punctuation mark, so
+# emphasis may end just before it.
+MARKER = "\u2e4a"
+CARET = "\ufdd7"  # Where an unfinished text goes on.
+
+_MARKER = re.compile(rf"{MARKER}(\d+){MARKER}")
+_MARK_RUN = re.compile(r"\*+|_+")
+_OPEN_MARKS = re.compile(r"\\.|`+|\*+|~~")
+_LAST_MARKS = re.compile(r"(?<![*_~`\\])[*_~`\\]+\Z")
+_OPEN_LINK = re.compile(r"!?\[([^\[\]]*)\]\([^()\s]*\Z")
+_OPEN_TABLE = re.compile(r"(?:^|\n)\|.*\Z")
+_BLANK_HEAD = re.compile(r"<thead><tr>(?:<th></th>)+</tr></thead>")
+
+
+@dataclass
+class Renderer:
+    """`link` gives the address that a link may have, or None to leave just its text."""
+
+    link: Callable[[str], str | None] = lambda href: None
+    source_label: str = "Source"
+    citations: dict[int, Citation] = field(default_factory=dict)
+    hover_titles: bool = False
+
+    def blocks(self, source: str, *, unfinished: bool = False) -> list[tuple[int, str]]:
+        """Each top-level block's first line and HTML."""
+        blocks: list[tuple[int, list[Token]]] = []
+        for token in _parser().parse(source, {"unfinished": unfinished}):
+            if token.level == 0 and token.nesting >= 0 and token.map:
+                blocks.append((token.map[0], []))
+            blocks[-1][1].append(token)
+        return [(line, _BLANK_HEAD.sub("", self._block(tokens))) for line, tokens in blocks]
+
+    def _block(self, tokens: Sequence[Token]) -> str:
+        # Lists are always loose. Otherwise a later blank line would reshape what was sent.
+        html = []
+        for token in tokens:
+            tag = "h3" if token.type.startswith("heading") else token.tag
+            if token.type == "inline":
+                html.append(self._inline(token.children or []))
+            elif token.type in ("fence", "code_block"):
+                code, markers = self._lifted(token.content)
+                html.append(f'<pre tabindex="0" dir="ltr"><code>{code}</code></pre>{markers}')
+            elif tag == "table":
+                opening = '<div class="table" tabindex="0"><table>'
+                html.append(opening if token.nesting > 0 else "</table></div>")
+            elif token.nesting < 0:
+                html.append(f"</{tag}>")
+            else:
+                # A style attribute would break a Content-Security-Policy.
+                align = str(token.attrs.get("style", "")).removeprefix("text-align:")
+                extra = f' align="{align}"' if align else ""
+                start = f' start="{token.attrs["start"]}"' if "start" in token.attrs else ""
+                html.append(f"<{tag}{extra}{start}>")
+        return "".join(html)
+
+    def _inline(self, tokens: Sequence[Token]) -> str:
+        html = []
+        links: list[str] = []  # The closing tag of each open link.
+        waiting = ""
+        for token in tokens:
+            if token.type == "link_open":
+                href = None if links else self.link(str(token.attrs["href"]))
+                links.append("</a>" if href else "")
+                html.append(f'<a href="{escape(href)}" rel="nofollow">' if href else "")
+            elif token.type == "link_close":
+                html.append(links.pop())
+            elif token.type == "code_inline":
+                code, markers = self._lifted(token.content)
+                html.append(f"<code>{code}</code>")
+                waiting += markers
+            elif token.nesting:
+                html.append(f"<{token.tag}>" if token.nesting > 0 else f"</{token.tag}>")
+            elif token.type in ("softbreak", "hardbreak"):
+                html.append("<br>")
+            elif links:
+                text, markers = self._lifted(token.content)
+                html.append(text)
+                waiting += markers
+            else:
+                html.append(_MARKER.sub(self._marker, escape(token.content, quote=False)))
+            if waiting and not links:
+                html.append(waiting)
+                waiting = ""
+        return "".join(html)
+
+    def _lifted(self, content: str) -> tuple[str, str]:
+        """Escaped text without its markers, and the markers, to go after it."""
+        markers = dict.fromkeys(map(self._marker, _MARKER.finditer(content)))
+        return escape(_MARKER.sub("", content), quote=False), "".join(markers)
+
+    def _marker(self, match: re.Match[str]) -> str:
+        citation = self.citations.get(int(match[1][:9]))
+        if citation is None:
+            return ""
+        label = escape(f"{self.source_label} {citation.n}: {citation.title}")
+        title = f' title="{escape(citation.quote[:300])}"' if self.hover_titles else ""
+        href = escape(citation.url)
+        return f'<a class="cite" href="{href}" aria-label="{label}"{title}>{citation.n}</a>'
+
+
+@cache
+def _parser() -> MarkdownIt:
+    parser = MarkdownIt("commonmark", {"html": False}).enable(["table", "strikethrough"])
+    # These two let a later line change the meaning of an earlier one.
+    parser.disable(["reference", "lheading"])
+    # Any link parses, so that a forbidden one is shown as its text and not as raw Markdown.
+    setattr(parser, "validateLink", lambda url: True)  # noqa: B010
+    parser.inline.ruler.before("emphasis", "literal_marks", _literal_marks)
+    parser.core.ruler.before("inline", "close_marks", _close_marks)
+    return parser
+
+
+def _literal_marks(state: StateInline, silent: bool) -> bool:
+    """Leave `2*3`, `a*b` and `__init__` as written, though CommonMark finds emphasis in them."""
+    run = _MARK_RUN.match(state.src, state.pos, state.posMax)
+    if run is None:
+        return False
+    around = state.src[run.start() - 1 : run.start()] + state.src[run.end() : run.end() + 1]
+    if run[0][0] == "_":
+        literal = len(run[0]) > 1
+    else:
+        delimiters: list[Any] = state.delimiters
+        same = sum(d.marker == ord("*") and d.length == len(run[0]) for d in delimiters)
+        may_close = same // len(run[0]) % 2 == 1 and not around.isdigit()
+        literal = bool(re.fullmatch(r"[A-Za-z0-9)\]][A-Za-z0-9(]", around)) and not may_close
+    if literal:
+        state.pending += "" if silent else run[0]
+        state.pos = run.end()
+    return literal
+
+
+def _close_marks(state: StateCore) -> None:
+    """Give unfinished text the shape it is heading for, so that no marks show meanwhile."""
+    # A row that is still being written ends in empty cells.
+    filled = (t for t in reversed(state.tokens) if t.content or (t.level == 0 and t.nesting >= 0))
+    token = next(filled, None)
+    if token is None or token.type != "inline" or not state.env["unfinished"]:
+        return
+    # A table's first row is a paragraph until the next line comes.
+    token.content = _OPEN_TABLE.sub("", token.content)
+    if not token.content.endswith(CARET):
+        return
+    text = _LAST_MARKS.sub("", token.content[:-1])
+    closers: list[str] = []
+    for mark in _OPEN_MARKS.finditer(text):
+        in_code = bool(closers) and closers[-1][0] == "`"
+        before, after = text[mark.start() - 1 : mark.start()], text[mark.end() : mark.end() + 1]
+        if closers and mark[0] == closers[-1]:
+            closers.pop()
+        elif in_code or mark[0][0] == "\\":
+            continue
+        elif mark[0][0] == "`" or not (after.isspace() or re.match(r"[A-Za-z0-9)\]]", before)):
+            closers.append(mark[0])
+    link = None if closers and closers[-1][0] == "`" else _OPEN_LINK.search(text)
+    text = text[: link.start()] + CARET + link[1] if link else text + CARET
+    token.content = text + "".join(reversed(closers))

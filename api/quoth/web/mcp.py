@@ -1,0 +1,89 @@
+"""The site for agents: search and read over MCP. It never calls the model."""
+
+from typing import Annotated, Any
+from urllib.parse import urlsplit
+
+from mcp.server.mcpserver import Context, MCPServer
+from mcp.server.mcpserver.exceptions import ToolError
+from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
+from mcp.server.transport_security import TransportSecuritySettings
+from mcp.types import ToolAnnotations
+from pydantic import BaseModel, Field
+from starlette.requests import Request
+
+from quoth.answering.citations import Citer
+from quoth.answering.question import LONGEST_QUESTION
+from quoth.indexing.markdown import page_markdown, to_markdown
+from quoth.indexing.model import Kind
+from quoth.web.live import Live
+
+_MOST_RESULTS = 8
+_PAGE_CHARS = 80_000
+
+
+class Found(BaseModel):
+    url: str
+    title: str
+    text: str
+
+
+class Results(BaseModel):
+    results: list[Found]
+
+
+async def search(
+    query: Annotated[str, Field(max_length=LONGEST_QUESTION)], context: Context[Any, Any]
+) -> Results:
+    """Search this site with a question or keywords. Returns the best passages, best first."""
+    live, citer = _site(context)
+    index = live.index
+    results = []
+    for passage_id in index.search(index.query(query))[:_MOST_RESULTS]:
+        page, passage = index.page_of(passage_id), index.passage(passage_id)
+        text = "".join(to_markdown(s for s in passage.sentences if s.kind != Kind.HEADING))
+        title = " > ".join((page.title, *passage.headings))
+        results.append(Found(url=citer.passage_url(page, passage.anchor), title=title, text=text))
+    return Results(results=results)
+
+
+async def read_page(
+    url: Annotated[str, Field(max_length=4000)],
+    context: Context[Any, Any],
+    start: Annotated[int, Field(ge=0)] = 0,
+) -> str:
+    """Read one page of this site as Markdown. A long page says which `start` continues it."""
+    live, citer = _site(context)
+    try:
+        parts = urlsplit(url)
+    except ValueError:
+        raise ToolError("That is not a URL.") from None
+    page = live.index.page_at(parts.path)
+    if page is None or parts.netloc.lower() not in ("", urlsplit(citer.url(page)).netloc.lower()):
+        raise ToolError("This site has no such page. Use a URL that search returned.")
+    text = page_markdown(page.title, live.index.passages(page.first, page.end))
+    end = start + _PAGE_CHARS
+    return text[start:end] + (f"\n\n(Continued at start={end}.)" if end < len(text) else "")
+
+
+def create_sessions() -> StreamableHTTPSessionManager:
+    server = MCPServer(
+        "quoth",
+        instructions="Search and read the pages of this website.",
+        log_level="WARNING",
+        subscriptions=False,
+    )
+    read_only = ToolAnnotations(read_only_hint=True, open_world_hint=False)
+    server.tool(annotations=read_only)(search)
+    server.tool(annotations=read_only, structured_output=False)(read_page)
+    # The SDK's check wants a list of hosts. Quoth's own guard looks at the origin instead.
+    security = TransportSecuritySettings(enable_dns_rebinding_protection=False)
+    server.streamable_http_app(json_response=True, stateless_http=True, transport_security=security)
+    return server.session_manager
+
+
+def _site(context: Context[Any, Any]) -> tuple[Live, Citer]:
+    request = context.request_context.request
+    assert isinstance(request, Request)
+    live: Live = request.scope["quoth"]
+    here = f"{request.scope['scheme']}://{request.headers.get('host', '')}"
+    return live, Citer(live.index, live.link_origin(None) or live.site.origin or here)

@@ -1,0 +1,123 @@
+"""The no-script page: a form, and the answer as HTML that paints while it arrives."""
+
+import re
+from collections.abc import AsyncGenerator
+from contextlib import aclosing
+from html import escape, unescape
+from typing import Any
+from urllib.parse import urljoin
+
+from markupsafe import Markup
+
+from quoth.answering.assistant import Answer
+from quoth.answering.events import Citation, Done, Error, Sources, Status, Text
+from quoth.answering.starters import starters_for
+from quoth.errors import Refusal
+from quoth.labels import labels_for
+from quoth.shell import SLOT, plain_shell, templates
+from quoth.web.draft import Draft
+from quoth.web.flow import Flow
+from quoth.web.live import Live
+from quoth.web.markdown import Renderer
+
+_LINK = re.compile(r'(<a [^>]*?href=")([^"#][^"]*)')
+
+
+class AskPage:
+    """`fields` are the form's, and travel on from one answer to the next."""
+
+    def __init__(self, live: Live, fields: dict[str, str], origin: str) -> None:
+        site = live.site
+        self._live = live
+        self._labels = labels_for(fields.get("lang") or site.lang)
+        self._fields = {name: fields.get(name, "") for name in ("history", "page", "lang")}
+        self._parts: Any = templates("quoth.web").get_template("ask.html").module
+        shell = site.shell or plain_shell(site.name, self._labels["lang"], site.ask_path)
+        if origin:
+            here = f"{origin}{live.ask_root}/"
+            shell = _LINK.sub(
+                lambda link: link[1] + escape(urljoin(here, unescape(link[2]))), shell
+            )
+        self._head, _, self._tail = shell.partition(SLOT)
+
+    def form(self, question: str = "") -> str:
+        live, address = self._live, self._fields["page"]
+        page = live.index.page_at(address) if address else None
+        starters = starters_for(live.index, page, live.settings.starters, self._labels["lang"])
+        return self._opening() + self._closing(question, starters)
+
+    def refused(self, refusal: Refusal, question: str) -> str:
+        labels = self._labels
+        if refusal.code.startswith("history_"):
+            message = labels["expired"]
+        elif refusal.status == 429:
+            message = labels["wait"].format(n=refusal.retry_after_s)
+        else:
+            message = labels["too_long"] if refusal.status == 413 and question else str(refusal)
+        return self._opening() + self._flag(message) + self._closing(question)
+
+    def thanks(self) -> str:
+        return self._opening() + self._flag(self._labels["thanks"]) + self._closing()
+
+    async def stream(self, answer: Answer, question: str) -> AsyncGenerator[bytes]:
+        labels, parts = self._labels, self._parts
+        renderer = Renderer(answer.citer.link, labels["source"], hover_titles=True)
+        draft, flow = Draft(renderer), Flow()
+        yield (self._opening() + str(parts.asked(question))).encode()
+        async with aclosing(answer.events()) as events:
+            async for event in events:
+                if isinstance(event, Text):
+                    html = flow.update(draft.write(event.text))
+                elif isinstance(event, Citation):
+                    html = flow.update(draft.cite(event))
+                else:
+                    html = flow.update(draft.finish(), final=True)
+                    html += self._aside(event, list(answer.citer.cited.values()), question)
+                if html:
+                    yield html.encode()
+
+    def _aside(
+        self, event: Sources | Status | Done | Error, citations: list[Citation], question: str
+    ) -> str:
+        labels, parts = self._labels, self._parts
+        if isinstance(event, Sources):
+            return str(parts.reading(labels, event.sources)) if event.sources else ""
+        if isinstance(event, Status):
+            searching = event.state == "searching"
+            return str(parts.aside(f"{labels['searching']}: {event.query}")) if searching else ""
+        if isinstance(event, Error):
+            message = labels["refused" if event.code == "refused" else "failed"]
+            return self._flag(message) + self._closing(question)
+
+        by_model = event.mode == "claude"
+        html = self._flag(labels["truncated"]) if event.truncated else ""
+        if citations and not by_model:
+            html += str(parts.aside(labels["quotes"]))
+        if not event.grounded:
+            message = labels["uncited"] if by_model else labels["closest"] if citations else ""
+            html += self._flag(message, self._live.settings.contact_url)
+        if citations:
+            html += str(parts.cited(labels, citations, by_model))
+        self._fields["history"] = event.history
+        if self._live.settings.question_log:
+            html += str(parts.feedback(labels, self._fields | {"id": event.id}))
+        return html + self._closing()
+
+    def _opening(self) -> str:
+        try:
+            turns = self._live.services.history.unseal(self._fields["history"])
+        except Refusal:
+            turns, self._fields["history"] = [], ""
+        earlier = [
+            (turn.question, Markup("".join(html for _, html in Renderer().blocks(turn.answer))))
+            for turn in turns
+        ]
+        return self._head + str(self._parts.opening(self._labels, earlier))
+
+    def _flag(self, message: str, contact: str = "") -> str:
+        return str(self._parts.flag(self._labels, message, contact)) if message or contact else ""
+
+    def _closing(self, question: str = "", starters: list[str] | None = None) -> str:
+        notice = self._live.notice(self._labels)
+        form = self._parts.closing(self._labels, self._fields, question, notice, starters or [])
+        return str(form) + self._tail

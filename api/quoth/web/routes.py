@@ -1,0 +1,204 @@
+"""The routes under /ask/."""
+
+from typing import Any
+from urllib.parse import urlsplit
+
+import orjson
+from fastapi import APIRouter, Request, Response
+from fastapi.responses import HTMLResponse, JSONResponse
+from pydantic import BaseModel, ConfigDict, Field
+from starlette.types import Message, Receive, Scope, Send
+
+from quoth.answering.question import LONGEST_QUESTION, Question
+from quoth.answering.starters import starters_for
+from quoth.errors import Refusal, StoreDown
+from quoth.labels import labels_for
+from quoth.limits.limiter import visitor_rate
+from quoth.shell import STYLESHEET, stylesheet
+from quoth.web import guards
+from quoth.web.chunk import chunk, compressed_response
+from quoth.web.live import Live
+from quoth.web.page import AskPage
+from quoth.web.sse import event_stream
+from quoth.web.streaming import AnswerResponse
+
+# An agent needs several requests for what a visitor does in one.
+_MCP_RATE_TIMES = 3
+_PAGE_HEADERS = {
+    "Cache-Control": "no-store, no-transform",
+    "Content-Security-Policy": "frame-ancestors 'self'; object-src 'none'; base-uri 'none'",
+}
+# Labels that the panel has no use for.
+_SERVER_LABELS = frozenset(
+    {"ask", "source", "nothing", "expired", "helpful", "summarise", "about", "earlier", "offline"}
+    | {"to_claude", "to_model", "to_site", "kept", "not_kept"}
+)
+
+router = APIRouter()
+
+
+class Feedback(BaseModel):
+    model_config = ConfigDict(frozen=True, strict=True)
+
+    id: str = Field(pattern=r"^[A-Za-z0-9_-]{16,64}$")
+    helpful: bool
+    note: str | None = Field(None, max_length=1000)
+
+
+def _takes(model: type[BaseModel], *media_types: str) -> dict[str, Any]:
+    """The guards read bodies themselves, so the schema is declared apart."""
+    content = {name: {"schema": model.model_json_schema()} for name in media_types}
+    return {"requestBody": {"required": True, "content": content}}
+
+
+@router.post("/stream", openapi_extra=_takes(Question, "application/json"))
+async def stream(request: Request) -> Response:
+    live = _live(request)
+    guards.check_origin(request, live.origins)
+    question = await guards.read_json(request, Question)
+    answer = await live.assistant.accept(question, _visitor(request), _link_origin(request))
+    chunks = event_stream(answer, labels_for(question.lang or live.site.lang))
+    return AnswerResponse(chunks, "text/event-stream", live.settings.answer_timeout_s)
+
+
+@router.head("/", include_in_schema=False)
+@router.get("/")
+async def form(request: Request, q: str = "", page: str = "", lang: str = "") -> Response:
+    try:
+        page = page or urlsplit(request.headers.get("referer", "")).path
+    except ValueError:
+        page = ""
+    known = page if page and _live(request).index.page_at(page) else ""
+    html = _page(request, {"page": known, "lang": lang[:40]}).form(q[:LONGEST_QUESTION])
+    return HTMLResponse(html, headers=_PAGE_HEADERS)
+
+
+@router.post("/", openapi_extra=_takes(Question, guards.FORM))
+async def form_answer(request: Request) -> Response:
+    live, fields = _live(request), {}
+    try:
+        guards.check_origin(request, live.origins)
+        fields = await guards.read_form(request)
+        question = guards.from_form(fields, Question)
+        answer = await live.assistant.accept(question, _visitor(request), _link_origin(request))
+    except Refusal as refusal:
+        return _refused_form(request, fields, refusal)
+    chunks = _page(request, fields).stream(answer, question.question)
+    response = AnswerResponse(chunks, "text/html", live.settings.answer_timeout_s)
+    response.headers.update(_PAGE_HEADERS)
+    return response
+
+
+@router.post("/feedback", openapi_extra=_takes(Feedback, "application/json", guards.FORM))
+async def feedback(request: Request) -> Response:
+    guards.check_origin(request, _live(request).origins)
+    if guards.media_type(request) != guards.FORM:
+        await _vote(request, await guards.read_json(request, Feedback))
+        return JSONResponse({"ok": True})
+    fields = await guards.read_form(request)
+    try:
+        await _vote(request, guards.from_form(fields, Feedback))
+    except Refusal as refusal:
+        return _refused_form(request, fields, refusal)
+    return HTMLResponse(_page(request, fields).thanks(), headers=_PAGE_HEADERS)
+
+
+@router.head("/chat.js", include_in_schema=False)
+@router.get("/chat.js")
+async def chat(request: Request) -> Response:
+    return compressed_response(request, chunk(), "text/javascript")
+
+
+@router.get("/panel")
+async def panel(request: Request, page: str = "", lang: str = "") -> Response:
+    """What the chunk needs for one page, in one language."""
+    live = _live(request)
+    found = live.index.page_at(page) if page else None
+    labels = labels_for(lang or (found and found.lang) or live.site.lang)
+    setup = {
+        "labels": {name: text for name, text in labels.items() if name not in _SERVER_LABELS},
+        "starters": starters_for(live.index, found, live.settings.starters, labels["lang"]),
+        "notice": live.notice(labels),
+        "contact": live.settings.contact_url,
+        "feedback": live.settings.question_log,
+    }
+    return compressed_response(request, orjson.dumps(setup), "application/json")
+
+
+@router.get(f"/{STYLESHEET}")
+async def page_styles(request: Request) -> Response:
+    return compressed_response(request, stylesheet(), "text/css")
+
+
+@router.head("/health", include_in_schema=False)
+@router.get("/health")
+async def health(request: Request) -> Response:
+    live = _live(request)
+    mode = "claude" if live.assistant.model else "quotes"
+    status = {"status": "ok", "mode": mode, "pages": len(live.index.pages)}
+    return JSONResponse(status, headers={"Cache-Control": "no-store"})
+
+
+class McpEndpoint:
+    """Hands the SDK a request only once it has passed the same guards as a question."""
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        request = Request(scope, receive)
+        live = _live(request)
+        if not live.settings.mcp:
+            raise Refusal(404, "not_found", "This site has turned MCP off.")
+        guards.check_origin(request, live.origins)
+        pending: list[Message] = [{"type": "http.request", "body": await guards.read_body(request)}]
+        rate = visitor_rate(live.settings, _MCP_RATE_TIMES)
+        await live.services.limiter.admit(f"mcp:{_visitor(request)}", rate)
+
+        async def replay() -> Message:
+            return pending.pop() if pending else await receive()
+
+        await request.app.state.mcp.handle_request(scope, replay, send)
+
+
+def refusal_headers(refusal: Refusal) -> dict[str, str]:
+    if refusal.retry_after_s:
+        return {"Retry-After": str(refusal.retry_after_s)}
+    return {"Connection": "close"} if refusal.status == 408 else {}
+
+
+def _live(request: Request) -> Live:
+    live: Live = request.scope["quoth"]
+    return live
+
+
+def _visitor(request: Request) -> str:
+    address = request.client.host if request.client else ""
+    request.app.state.proxy_watch.see(request, address)
+    return _live(request).services.visitor(address)
+
+
+def _link_origin(request: Request) -> str:
+    origin = request.headers.get("origin", "")
+    is_own = origin.partition("://")[2] == request.headers.get("host")
+    return _live(request).link_origin(None if is_own else origin)
+
+
+def _page(request: Request, fields: dict[str, str]) -> AskPage:
+    return AskPage(_live(request), fields, _link_origin(request))
+
+
+def _refused_form(request: Request, fields: dict[str, str], refusal: Refusal) -> Response:
+    html = _page(request, fields).refused(refusal, fields.get("question", ""))
+    return HTMLResponse(html, refusal.status, _PAGE_HEADERS | refusal_headers(refusal))
+
+
+async def _vote(request: Request, vote: Feedback) -> None:
+    live = _live(request)
+    settings, services = live.settings, live.services
+    if not settings.question_log:
+        raise Refusal(404, "not_found", "This site does not collect feedback.")
+    await services.limiter.admit(f"feedback:{_visitor(request)}", visitor_rate(settings))
+    try:
+        known = await services.log.vote(vote.id, vote.helpful, vote.note or "", settings.log_days)
+    except StoreDown:
+        raise Refusal(503, "unavailable", "Feedback cannot be saved just now.", 5) from None
+    if not known:
+        raise Refusal(404, "unknown_answer", "There is no such answer.")

@@ -1,0 +1,90 @@
+"""Running the app on uvicorn."""
+
+import asyncio
+import gc
+import logging
+import os
+import socket
+from pathlib import Path
+
+import uvicorn
+from uvicorn.supervisors import Multiprocess
+
+from quoth.errors import QuothError
+from quoth.home import Home
+from quoth.terminal import start_logging
+from quoth.web.app import App
+from quoth.web.streaming import GRACE_S
+
+_FOLDER_VARIABLE = "QUOTH_WORKER_FOLDER"
+_STALLED_READER_MS = 30_000
+
+logger = logging.getLogger("quoth")
+
+
+def serve(home: Home, host: str, port: int, workers: int) -> None:
+    """Runs until a signal, then lets the answers in flight finish."""
+    app = App(home)
+    live, settings = app.follower.live, home.settings
+    config = uvicorn.Config(
+        f"{__name__}:worker_app" if workers > 1 else app,
+        factory=workers > 1,
+        workers=workers,
+        lifespan="on",
+        ws="none",
+        # The access log would hold addresses, and questions in ?q=.
+        access_log=False,
+        log_config=None,
+        server_header=False,
+        forwarded_allow_ips=["127.0.0.1", "::1", *map(str, settings.trusted_proxies)],
+        timeout_graceful_shutdown=int(settings.answer_timeout_s) + GRACE_S,
+        timeout_worker_healthcheck=30,
+    )
+    _allow_many_files()
+    with _listen(host, port) as listener:
+        shown = f"[{host}]" if ":" in host else host
+        address = f"http://{shown}:{listener.getsockname()[1]}{live.site.base_path}"
+        logger.info("Quoth is serving %s: %s", address, live.describe())
+        if workers == 1:
+            gc.freeze()
+            uvicorn.Server(config).run([listener])
+            return
+        os.environ[_FOLDER_VARIABLE] = str(home.folder)
+        if not settings.secret:
+            # Even a secret that could not be kept has to be the same in every worker.
+            os.environ["QUOTH_SECRET"] = app.services.secrets[0]
+        asyncio.run(app.services.close())
+        del app, live
+        Multiprocess(config, [listener]).run()
+
+
+def worker_app() -> App:
+    start_logging()
+    app = App(Home.open(Path(os.environ[_FOLDER_VARIABLE])))
+    gc.freeze()
+    return app
+
+
+def _listen(host: str, port: int) -> socket.socket:
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    try:
+        listener = socket.create_server((host, port), family=family, backlog=2048)
+    except OSError as error:
+        raise QuothError(
+            f"Cannot listen on {host}:{port}: {error.strerror}. Choose another --host or --port."
+        ) from None
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    if hasattr(socket, "TCP_USER_TIMEOUT"):
+        # Closing a connection waits for its unread bytes. This has the kernel give up on them.
+        listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_USER_TIMEOUT, _STALLED_READER_MS)
+    return listener
+
+
+def _allow_many_files() -> None:
+    """Each answer holds two sockets, and the usual soft limit is 1,024."""
+    if os.name == "posix":
+        import resource
+
+        soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+        wanted = 10_240 if hard == resource.RLIM_INFINITY else min(hard, 65_536)
+        resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, wanted), hard))
