@@ -1,0 +1,225 @@
+"""The `quoth` command. Each subcommand imports what it needs, so that none waits for another's."""
+
+import json
+import logging
+import sys
+import time
+from contextlib import nullcontext
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from quoth import files
+from quoth.errors import QuothError
+from quoth.home import Home
+from quoth.terminal import inert, one_line, start_logging
+
+if TYPE_CHECKING:
+    from quoth.indexing.search import Index
+    from quoth.indexing.survey import Survey
+
+FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
+NEW_FILE = click.Path(dir_okay=False, path_type=Path)
+TO_HELP = "A folder, or user@host:folder. Default: the publish_to setting."
+# Skips that the owner would not expect, and so should not have to ask about.
+_SURPRISES = ("larger than", "nested more", "unreadable", "file name")
+
+logger = logging.getLogger("quoth")
+json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+
+
+@click.group(context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="quoth")
+def quoth() -> None:
+    """Cited answers from a static site's own pages. Run it in the site's folder."""
+
+
+@quoth.command()
+@click.argument("folder", metavar="DIR", type=click.Path(file_okay=False, path_type=Path))
+def init(folder: Path) -> None:
+    """Start a new site. Overwrites nothing."""
+    from quoth.publishing.scaffold import init_site
+
+    _say(f"{init_site(folder)}. Next: cd {folder} && quoth build && quoth serve")
+
+
+@quoth.command()
+def build() -> None:
+    """Build the Pelican site and index it."""
+    from quoth.publishing.build import build as build_site
+
+    started = time.monotonic()
+    built, summary = build_site(_home())
+    _report_build(built.survey, summary, started)
+
+
+@quoth.command()
+@click.argument("folder", metavar="HTML_DIR", type=FOLDER)
+@click.option("--add-button", is_flag=True, help="Add the Ask button to every page.")
+@click.option("--list", "listing", is_flag=True, help="Show each file, and why if it is skipped.")
+def index(folder: Path, add_button: bool, listing: bool) -> None:
+    """Index any generator's output."""
+    from quoth.indexing.survey import survey_folder
+    from quoth.publishing.finish import finish_folder, go_live
+
+    started, home = time.monotonic(), _home()
+    survey = survey_folder(folder, home)
+    if listing:
+        _list(survey)
+    built = finish_folder(home, folder, survey, add_button=add_button)
+    summary = go_live(home, built, folder)
+    _report_build(built.survey, summary[0].upper() + summary[1:], started)
+
+
+@quoth.command()
+@click.argument("dest", required=False, type=FOLDER)
+@click.option("--host", default="127.0.0.1", show_default=True)
+@click.option("--port", default=8000, show_default=True, type=click.IntRange(0, 65535))
+@click.option("--workers", default=1, show_default=True, type=click.IntRange(1))
+@click.option("--watch", is_flag=True, help="Build first, and again on each save.")
+def serve(dest: Path | None, host: str, port: int, workers: int, watch: bool) -> None:
+    """Serve the site last built, or DEST's live release, with the API."""
+    from quoth.web.server import serve as run_server
+
+    if watch and dest:
+        raise click.UsageError("DEST follows each publish by itself. Leave out --watch.")
+    home = _home(dest)
+    if watch:
+        from quoth.publishing.watch import rebuilding
+    with rebuilding(home) if watch else nullcontext():
+        run_server(home, host, port, workers)
+
+
+@quoth.command()
+@click.option("--to", metavar="DEST", help=TO_HELP)
+@click.option("--from", "source", metavar="HTML_DIR", type=FOLDER, help="Built HTML to publish.")
+def publish(to: str | None, source: Path | None) -> None:
+    """Make a production build, and release it atomically."""
+    from quoth.publishing.releases import publish as publish_site
+
+    started, home = time.monotonic(), _home()
+    built, summary = publish_site(home, to or home.settings.publish_to, source)
+    _report_build(built.survey, summary, started)
+
+
+@quoth.command()
+@click.option("--to", metavar="DEST", help=TO_HELP)
+def rollback(to: str | None) -> None:
+    """Return to the release before the live one."""
+    from quoth.publishing.releases import rollback as roll_back
+
+    home = _home()
+    _say(f"{roll_back(home, to or home.settings.publish_to)}.")
+
+
+@quoth.command()
+@click.argument("question")
+@json_option
+def ask(question: str, as_json: bool) -> None:
+    """Answer a question in the terminal."""
+    import asyncio
+
+    from pydantic import ValidationError
+
+    from quoth.answering.console import ask as ask_in_terminal
+    from quoth.answering.question import LONGEST_QUESTION, Question
+
+    try:
+        asked = Question(question=question)
+    except ValidationError:
+        raise QuothError(f"Ask a question of 1 to {LONGEST_QUESTION:,} characters.") from None
+    logger.setLevel(logging.WARNING)
+    asyncio.run(ask_in_terminal(_home(), asked, as_json=as_json))
+
+
+@quoth.command("eval")
+@click.argument("file", type=click.Path(exists=True, dir_okay=False, path_type=Path))
+@json_option
+@click.option("--min-hit5", type=click.FloatRange(0, 100), help="Fail under this hit@5.")
+@click.option("--min-mrr", type=click.FloatRange(0, 100), help="Fail under this MRR@10.")
+@click.option("--min-sent", type=click.FloatRange(0, 100), help="Fail under this share sent.")
+def evaluate(file: Path, as_json: bool, **least: float | None) -> None:
+    """Score retrieval, in percent, on JSON Lines of {"question", "pages"}."""
+    from quoth.insights import evaluation
+
+    home, cases = _home(), evaluation.read_cases(file)
+    scores = evaluation.score(
+        evaluation.evaluate(_index(home), cases, home.settings.context_tokens)
+    )
+    _say(json.dumps(asdict(scores), indent=2) if as_json else evaluation.describe(scores))
+    for name, value in {"hit5": scores.hit_at_5, "mrr": scores.mrr, "sent": scores.sent}.items():
+        if value < (wanted := least[f"min_{name}"] or 0):
+            raise QuothError(f"{name} is {value}, under --min-{name} {wanted:g}. See the misses.")
+
+
+@quoth.command()
+@click.argument("dest", required=False, type=FOLDER)
+@json_option
+@click.option(
+    "--html", "html_file", metavar="FILE", type=NEW_FILE, help="Write a page with charts."
+)
+@click.option("--csv", "csv_file", metavar="FILE", type=NEW_FILE, help="Write a row per question.")
+@click.option(
+    "--eval", "eval_file", metavar="FILE", type=NEW_FILE, help="Write up-voted questions."
+)
+def report(
+    dest: Path | None,
+    as_json: bool,
+    html_file: Path | None,
+    csv_file: Path | None,
+    eval_file: Path | None,
+) -> None:
+    """What visitors asked, what the site lacks, and what it cost."""
+    from quoth.insights import exports
+    from quoth.insights.report import read_report
+
+    home = _home(dest)
+    found, records = read_report(home, _index(home), time.time())
+    if html_file:
+        files.replace(html_file, exports.as_html(found).encode())
+    if csv_file:
+        files.replace(csv_file, exports.as_csv(records))
+    if eval_file:
+        files.replace(eval_file, exports.as_cases(records).encode())
+    _say(json.dumps(asdict(found), indent=2) if as_json else exports.as_text(found))
+
+
+def main() -> None:
+    start_logging()
+    try:
+        quoth(prog_name="quoth")
+    except QuothError as error:
+        sys.exit(f"Error: {inert(str(error))}")
+    except OSError as error:
+        place = f" {error.filename}" if error.filename else " a file"
+        cause = error.strerror or error
+        sys.exit(inert(f"Error: cannot use{place}: {cause}. Check its path, rights and disk."))
+
+
+def _home(folder: Path | None = None) -> Home:
+    return Home.open(folder or Path.cwd())
+
+
+def _index(home: Home) -> "Index":
+    from quoth.indexing.search import Index
+
+    return Index(home.current_index(), semantic=home.settings.semantic)
+
+
+def _say(text: str) -> None:
+    click.echo(inert(text))
+
+
+def _list(survey: "Survey") -> None:
+    reasons = {document.path: "" for document in survey.documents} | survey.skipped
+    for path, reason in sorted(reasons.items()):
+        _say(one_line(f"skipped {path}: {reason}" if reason else f"indexed {path}"))
+
+
+def _report_build(survey: "Survey", summary: str, started: float) -> None:
+    for path, reason in survey.skipped.items():
+        if reason.startswith(_SURPRISES):
+            logger.warning("Skipped %s: %s.", one_line(path), reason)
+    _say(f"{summary}, in {time.monotonic() - started:.1f} s.")

@@ -1,0 +1,1 @@
+"""Building a site, adding the button, and releasing the result."""

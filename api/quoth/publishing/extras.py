@@ -1,0 +1,85 @@
+"""The files that Quoth adds to a built site: the static Ask page, llms.txt and llms-full.txt."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from quoth import files, shell
+from quoth.errors import QuothError
+from quoth.indexing.markdown import escape, page_markdown
+from quoth.indexing.model import Document, Kind
+from quoth.indexing.passages import split_passages, split_sentences
+from quoth.indexing.store import Site
+from quoth.publishing.button import api_address
+from quoth.settings import Settings
+
+_SIGNATURE = b"\n<!-- Written by Quoth. A file of your own with this name is left alone. -->\n"
+
+
+def check_ask_path(folder: Path, ask_path: str) -> None:
+    """Raises QuothError if the site has pages of its own where the Ask routes go."""
+    page = folder / ask_path / "index.html"
+    ours = page.is_file() and shell.SLOT.encode() in page.read_bytes()
+    own = [
+        f"{ask_path}/{path}"
+        for path in files.walk(folder / ask_path)
+        if not (ours and path.startswith(("index.html", shell.STYLESHEET))) and path[0] != "."
+    ]
+    own += [path for path in (ask_path, f"{ask_path}.html") if (folder / path).is_file()]
+    if own:
+        raise QuothError(
+            f"The site has its own {own[0]}, where Quoth's /{ask_path}/ would go. "
+            'Choose another path in quoth.toml, such as ask_path = "assistant".'
+        )
+
+
+def write_extras(folder: Path, site: Site, documents: list[Document], settings: Settings) -> None:
+    frame = site.shell or shell.plain_shell(site.name, site.lang, site.ask_path)
+    page = shell.offline_page(frame, site.lang, api_address(settings, site.base_path))
+    files.replace(folder / site.ask_path / "index.html", page.encode())
+    files.replace(folder / site.ask_path / shell.STYLESHEET, shell.stylesheet())
+
+    documents = sorted(documents, key=lambda document: document.url)
+    for name, wanted, lines in (
+        ("llms.txt", settings.llms_txt, _summary(site, documents)),
+        ("llms-full.txt", settings.llms_full_txt, _full_text(site, documents)),
+    ):
+        file = folder / name
+        if is_owners_llms_file(file):
+            continue
+        if wanted:
+            files.replace(file, b"".join(map(str.encode, lines)) + _SIGNATURE)
+        else:
+            file.unlink(missing_ok=True)
+
+
+def is_owners_llms_file(file: Path) -> bool:
+    if file.name not in ("llms.txt", "llms-full.txt") or not file.is_file():
+        return False
+    return not file.read_bytes().rstrip().endswith(_SIGNATURE.strip())
+
+
+def _summary(site: Site, documents: list[Document]) -> Iterator[str]:
+    yield f"# {escape(site.name)}\n\n"
+    if home := next((document for document in documents if not document.url), None):
+        yield f"> {_description(home)}\n\n"
+    yield "## Pages\n\n"
+    for document in documents:
+        title = escape(document.title).replace("\\]", "]").replace("[", "\\[").replace("]", "\\]")
+        description = _description(document)
+        yield f"- [{title}]({_address(site, document)}){description and ': '}{description}\n"
+
+
+def _full_text(site: Site, documents: list[Document]) -> Iterator[str]:
+    for document in documents:
+        heading, _, text = page_markdown(document.title, split_passages(document)).partition("\n")
+        yield f"{heading}\n\nSource: {_address(site, document)}\n{text}\n"
+
+
+def _address(site: Site, document: Document) -> str:
+    return site.origin + site.base_path + document.url
+
+
+def _description(document: Document) -> str:
+    prose = next((block.text for block in document.blocks if block.kind == Kind.PROSE), "")
+    opening = next(iter(split_sentences(prose[:1000])), "")
+    return escape(" ".join((document.description or opening).split()))

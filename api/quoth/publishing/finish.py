@@ -1,0 +1,94 @@
+"""From built HTML, whichever generator made it, to a site with its extras and its index."""
+
+import os
+from collections import Counter
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from quoth import files
+from quoth.errors import QuothError
+from quoth.home import Home
+from quoth.indexing.reader import LARGEST_PAGE_MB
+from quoth.indexing.store import Site
+from quoth.indexing.survey import Survey, html_files, survey_entries
+from quoth.indexing.writer import next_index, write_index
+from quoth.publishing.button import Button, api_address, relative_root
+from quoth.publishing.extras import check_ask_path, write_extras
+from quoth.terminal import counted, progress
+
+if TYPE_CHECKING:
+    from quoth.publishing.pelican_run import PelicanRun
+
+
+@dataclass(frozen=True)
+class Built:
+    site: Site
+    survey: Survey
+
+
+def finish_pelican(run: "PelicanRun") -> Built:
+    """Raises QuothError."""
+    site = run.site()
+    check_ask_path(run.output, site.ask_path)
+    survey = survey_entries(run.output, run.entries(), run.home, site.url)
+    _require_pages(survey, "Publish an article or a page, or check content_selector and exclude.")
+    write_extras(run.output, site, survey.documents, run.home.settings)
+    return Built(site, survey)
+
+
+def finish_folder(home: Home, folder: Path, survey: Survey, *, add_button: bool) -> Built:
+    """Without `add_button`, nothing in the folder changes. Raises QuothError."""
+    settings = home.settings
+    check_ask_path(folder, settings.ask_path)
+    _require_pages(survey, "Name the built HTML's folder, or check content_selector and exclude.")
+    front = min(survey.documents, key=lambda page: (page.url.count("/"), len(page.url)))
+    langs = Counter(document.lang for document in survey.documents)
+    name = front.title if not front.url or "index" in front.url else _folder_name(home, folder)
+    site = Site(name, settings.site_url or "", langs.most_common(1)[0][0], "", settings.ask_path)
+    if add_button:
+        _add_buttons(home, folder, site)
+        write_extras(folder, site, survey.documents, settings)
+    return Built(site, survey)
+
+
+def store_index(home: Home, built: Built, index_folder: Path, site_folder: Path) -> str:
+    """Write the index of a site that is served from this folder. Returns a summary."""
+    site = replace(
+        built.site, folder=os.path.relpath(site_folder.resolve(), index_folder.resolve())
+    )
+    passages = write_index(index_folder, site, built.survey.documents, home)
+    skipped = f", {len(built.survey.skipped):,} skipped" if built.survey.skipped else ""
+    pages = counted(len(built.survey.documents), "page")
+    return f"indexed {pages} ({counted(passages, 'passage')}){skipped}"
+
+
+def go_live(home: Home, built: Built, site_folder: Path) -> str:
+    """Make this the site that `quoth serve` serves."""
+    with next_index(home) as index_folder:
+        return store_index(home, built, index_folder, site_folder)
+
+
+def _require_pages(survey: Survey, remedy: str) -> None:
+    if not survey.documents:
+        reasons = Counter(survey.skipped.values()).most_common(3)
+        why = "; ".join(f"{counted(count, 'file')}: {reason}" for reason, count in reasons)
+        raise QuothError(f"There is nothing to index ({why or 'no pages'}). {remedy}")
+
+
+def _folder_name(home: Home, folder: Path) -> str:
+    return (home.settings.site_url or home.folder.name or folder.name).rpartition("//")[2]
+
+
+def _add_buttons(home: Home, folder: Path, site: Site) -> None:
+    button = Button(site.ask_path, api_address(home.settings, site.base_path), site.lang)
+    for path in progress(html_files(folder, home), "Adding the button"):
+        file = folder / path
+        if file.is_symlink() or not file.is_file() or file.stat().st_size > LARGEST_PAGE_MB * 10**6:
+            continue
+        page = file.read_bytes()
+        # Some .html files are no pages, such as a search engine's proof of ownership.
+        if b"<" in page:
+            # An error page is shown at every depth, where a relative link would lead nowhere.
+            root = site.base_path if site.url or path == "404.html" else relative_root(path)
+            files.replace(file, button.add(page, root))

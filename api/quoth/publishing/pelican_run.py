@@ -1,0 +1,140 @@
+"""What one run of Pelican wrote, and which of it is the site's published content."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+from urllib.parse import quote, urlsplit
+
+from jinja2 import TemplateNotFound
+from markupsafe import Markup
+
+from quoth.home import Home
+from quoth.indexing.reader import Entry, split_starters
+from quoth.indexing.store import Site
+from quoth.labels import labels_for
+from quoth.publishing.button import Button, api_address, relative_root
+from quoth.publishing.sources import meant_as_draft, opted_out
+from quoth.settings import origin_of
+from quoth.shell import SLOT
+
+SHELL_TEMPLATE = "quoth"
+
+
+@dataclass
+class PelicanRun:
+    home: Home
+    settings: dict[str, Any]
+    generators: list[Any] = field(default_factory=list)
+    # What each file last held: an article or a page, or None for a listing.
+    written: dict[str, Any] = field(default_factory=dict)
+
+    @property
+    def output(self) -> Path:
+        return Path(self.settings["OUTPUT_PATH"])
+
+    @property
+    def base_path(self) -> str:
+        return site_path(self.settings["SITEURL"]) + "/"
+
+    @property
+    def button(self) -> Button:
+        api = api_address(self.home.settings, self.base_path)
+        return Button(self.home.settings.ask_path, api, self.settings["DEFAULT_LANG"])
+
+    def root_from(self, output_file: str) -> str:
+        relative = self.settings["RELATIVE_URLS"]
+        return relative_root(Path(output_file).as_posix()) if relative else self.base_path
+
+    def site(self) -> Site:
+        origin = origin_of(self.settings["SITEURL"]) or origin_of(self.home.settings.site_url or "")
+        return Site(
+            name=Markup(self.settings["SITENAME"]).striptags(),
+            url=origin + self.base_path.rstrip("/"),
+            lang=self.settings["DEFAULT_LANG"],
+            folder="",
+            ask_path=self.home.settings.ask_path,
+            shell=self._shell(),
+        )
+
+    def entries(self) -> list[Entry]:
+        drafts = set(self.unheard_drafts())
+        return [
+            Entry(
+                path=path,
+                url=_site_relative(content.url, path),
+                title=Markup(content.title).striptags(),
+                lang=content.lang,
+                content_html=content.content,
+                starters=split_starters(_joined(content.metadata.get("quoth_starters", ""))),
+                vouched=True,
+            )
+            for path, content in sorted(self.written.items())
+            if content is not None
+            and content.status == "published"
+            and not opted_out(content.metadata)
+            and content.source_path not in drafts
+        ]
+
+    def unheard_drafts(self) -> list[str]:
+        """The source files of posts that went live, though their author meant them as drafts."""
+        contents = self.generators[0].context["generated_content"].values()
+        return sorted(
+            content.source_path
+            for content in contents
+            if content is not None
+            and content.status in ("published", "hidden")
+            and meant_as_draft(content.metadata, Path(content.source_path))
+        )
+
+    def dropped(self) -> list[Path]:
+        """The source files that Pelican could not read, or passed over for their name."""
+        generator, settings = self.generators[0], self.settings
+        failed = [
+            path for path, read in generator.context["generated_content"].items() if read is None
+        ]
+        known = tuple(f".{extension}" for extension in generator.readers.extensions)
+        for kind in ("ARTICLE", "PAGE"):
+            paths, excludes = settings[f"{kind}_PATHS"], settings[f"{kind}_EXCLUDES"]
+            failed += [
+                path
+                for path in generator.get_files(paths, exclude=excludes, extensions=False)
+                if path.lower().endswith(known)
+                and not path.endswith(known)
+                and path not in generator.context["static_content"]
+            ]
+        return sorted({Path(generator.path, path) for path in failed})
+
+    def nameless(self) -> list[str]:
+        """The source files whose title gave an empty slug, and so a hidden file."""
+        contents = (content for path, content in self.written.items() if "/.htm" in f"/{path}")
+        return [content.source_path for content in contents if content is not None]
+
+    def _shell(self) -> str:
+        generator = self.generators[0]
+        try:
+            template = generator.env.get_template(f"{SHELL_TEMPLATE}.html")
+        except TemplateNotFound:
+            return ""
+        page = f"{self.home.settings.ask_path}/index.html"
+        own = {
+            "SITEURL": relative_root(page).rstrip("/"),
+            "output_file": page,
+            "quoth_form": SLOT,
+            "quoth_title": labels_for(self.settings["DEFAULT_LANG"])["title"],
+        }
+        html: str = template.render(generator.context | own)
+        return html if SLOT in html else ""
+
+
+def site_path(site_url: str) -> str:
+    """SITEURL without its host, so that links work wherever the site is previewed."""
+    return urlsplit(site_url).path.rstrip("/")
+
+
+def _site_relative(url: str, path: str) -> str:
+    """A post's URL may be set to lead elsewhere, but its text is in the file."""
+    return quote(path if urlsplit(url).netloc else url.lstrip("/"), safe="/%~+,;=@!$&")
+
+
+def _joined(value: str | list[str]) -> str:
+    return "|".join(value) if isinstance(value, list) else str(value)

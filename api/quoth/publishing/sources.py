@@ -1,0 +1,69 @@
+"""What a Pelican source file says that Pelican itself did not hear."""
+
+import re
+from pathlib import Path
+from typing import Any
+
+_YES = ("true", "yes", "y", "on", "1")
+_NO = ("false", "no", "n", "off", "0")
+_DRAFT_LINE = re.compile(
+    r"""(?ix) ^[:"']? (?: status["']?\s*[:=]\s*["']?draft | draft["']?\s*[:=]\s*["']?(?:true|yes)
+    | published["']?\s*[:=]\s*["']?(?:false|no) ) ["']?,?\s*(?:\#.*)?$"""
+)
+_FENCE = re.compile(r"---+|\+\+\+")
+# Fields, their continuation lines and lists, headings, rules and comments.
+_HEADER_LINE = re.compile(r"""$|[:"']?[\w -]{1,30}["']?\s*[:=]|\s|[-#{}]|<!--|\.\. """)
+_UNDERLINE = re.compile(r"([=#*^-])\1{2,}\s*$")
+
+
+def opted_out(metadata: dict[str, Any]) -> bool:
+    return _word(metadata.get("quoth")) in _NO
+
+
+def meant_as_draft(metadata: dict[str, Any], source: Path | None) -> bool:
+    """For a post that Pelican is about to publish."""
+    if _word(metadata.get("draft")) in _YES or _word(metadata.get("published")) in _NO:
+        return True
+    if source is None or not source.is_file():
+        return False
+    lines = source.read_text("utf-8-sig", "replace").lstrip().splitlines()
+    # Metadata ends at the first line of prose or code, so a post about drafts is not one.
+    fenced = bool(lines and _FENCE.fullmatch(lines[0].strip()))
+    in_first_paragraph = True
+    for number, line in enumerate(lines):
+        if _DRAFT_LINE.match(line.strip() if in_first_paragraph else line.rstrip()):
+            return True
+        in_first_paragraph = in_first_paragraph and bool(line.strip())
+        if fenced:
+            fenced = number == 0 or not _FENCE.fullmatch(line.strip())
+            continue
+        is_title = number + 1 < len(lines) and _UNDERLINE.match(lines[number + 1])
+        if not (is_title or _UNDERLINE.match(line) or _HEADER_LINE.match(line)):
+            break
+    return False
+
+
+def why_dropped(source: Path, logged: list[str]) -> str:
+    """Pelican's own reason is often a symptom, such as a missing title, so look for the cause."""
+    try:
+        raw = source.read_bytes()
+        text = raw.decode("utf-8-sig")
+    except OSError as error:
+        return f"it cannot be read: {error.strerror}."
+    except UnicodeDecodeError:
+        return "it is not UTF-8. Save it again with the UTF-8 encoding."
+    if not text.strip():
+        return "it is empty. Delete it, or give it a title."
+    if source.suffix != source.suffix.lower():
+        return f"Pelican reads only lower-case extensions. Rename it to {source.suffix.lower()}."
+    if source.suffix == ".rst" and raw.startswith(b"\xef\xbb\xbf"):
+        return "it starts with a byte order mark. Save it as UTF-8 without BOM."
+    if source.suffix != ".rst" and not text.splitlines()[0].strip():
+        return "it starts with a blank line. The metadata must be on the first line."
+    causes = (re.sub(r"^(Skipping|Could not process) .*?(: |$)", "", line) for line in logged)
+    reason = "; ".join(cause.rstrip(".") for cause in causes if cause) or "Pelican cannot read it"
+    return f"{reason}. Fix its metadata, or list the file in IGNORE_FILES."
+
+
+def _word(value: object) -> str:
+    return str(value).partition("#")[0].strip().strip("\"'").lower()
