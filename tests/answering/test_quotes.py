@@ -1,0 +1,92 @@
+import pytest
+
+from quoth.answering.starters import starters_for
+from tests.support.fake_claude import results_in
+from tests.support.sites import TEAPOT, index_site, page
+
+
+@pytest.fixture
+def server(serve):
+    return serve(key=None)
+
+
+@pytest.mark.parametrize(
+    ("question", "words"),
+    [
+        ("What is the default port?", "The default port is 4180."),
+        ("How do I install it on Linux?", "sudo apt install teapot\nteapot --version"),
+        ("What is the timeout for Gopher?", "Gopher\t5 seconds"),
+        ("Is commercial use free?", "free for personal and commercial use"),
+        ("What is Teapot?", "Teapot is a small web server"),
+    ],
+)
+def test_the_first_quote_answers_the_question(server, question, words):
+    answer = server.ask(question)
+    assert words in answer.citations[0]["quote"]
+    assert (answer.end["mode"], answer.end["reason"]) == ("quotes", "no_key")
+    assert answer.end["grounded"] is True
+
+
+def test_code_and_rows_keep_their_shape(server):
+    assert "<code>sudo apt install teapot\n" in server.ask("install on Linux").html
+    html = server.ask("Gopher timeout").html
+    assert "<th>Protocol</th>" in html and "<td>Gopher</td>" in html
+
+
+def test_nothing_matching_is_said_in_the_pages_language(server):
+    answer = server.ask("Who painted Guernica?", lang="de")
+    assert (answer.sources, answer.citations, answer.end["grounded"]) == ([], [], False)
+    assert answer.text == "Auf dieser Website passt nichts zu der Frage."
+
+
+def test_a_weak_match_is_shown_but_not_grounded(server):
+    answer = server.ask("Can logs rotate to Kubernetes?")
+    assert answer.citations and answer.end["grounded"] is False
+
+
+@pytest.mark.parametrize(
+    ("first", "page"),
+    [("How do I install it?", "/install.html"), ("Where do logs go?", "/guide/logs.html")],
+)
+def test_a_follow_up_is_searched_with_the_conversation(server, first, page):
+    answer = server.ask("and on Windows?", history=server.ask(first).end["history"])
+    assert answer.citations[0]["url"].startswith(f"{page}#windows")
+
+
+def test_a_new_topic_leaves_the_conversation_behind(server):
+    history = server.ask("How do I install Teapot on Linux with apt?").end["history"]
+    assert server.ask("What is the licence?", history=history).sources[0] == "/licence.html"
+
+
+@pytest.mark.parametrize("question", ["summarise this", "What is this page about?", "总结本页"])
+def test_the_current_page_can_be_summarised(server, question):
+    answer = server.ask(question, page="/guide/logs")
+    assert [citation["quote"] for citation in answer.citations] == [
+        "Logs rotate every night at two.",
+        "Logs go to the Event Viewer instead.",
+    ]
+
+
+def test_the_model_is_told_the_page_and_the_selection(serve, claude):
+    serve().ask("What does that mean?", page="/guide/logs.html", selection="the Event Viewer")
+    *_, place, question = claude.requests[0]["messages"][0]["content"]
+    assert '"Logs"' in place["text"] and "the Event Viewer" in question["text"]
+    assert results_in(claude.requests[0])[0]["source"] == "/guide/logs.html#windows"
+
+
+def test_starters_are_the_pages_then_the_owners_then_from_headings(tmp_path):
+    head = '<meta name="quoth-starters" content="Why? | How?">'
+    index = index_site(tmp_path, TEAPOT | {"own.html": page("Own", "<p>Text.</p>", head=head)})
+    own, logs = index.page_at("own"), index.page_at("guide/logs")
+    assert starters_for(index, own, ("Site?",), "en") == ["Why?", "How?"]
+    assert starters_for(index, logs, ("Site?",), "en") == ["Site?"]
+    assert starters_for(index, logs, (), "de")[:2] == [
+        "Diese Seite zusammenfassen",
+        "Mehr über „Rotation“",
+    ]
+
+
+def test_a_drawn_starter_is_answered_from_its_own_page(server):
+    answer = server.ask("Mehr über „On Windows“", page="/guide/logs.html")
+    assert answer.citations[0]["url"].startswith("/guide/logs.html#windows")
+    assert answer.end["grounded"] is True

@@ -1,0 +1,84 @@
+import os
+import time
+from contextlib import ExitStack, closing
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from tests.support.fake_claude import KEY, FakeClaude
+from tests.support.servers import Clock, RedisServer, ThreadServer
+from tests.support.sites import TEAPOT, configure, index_site, write
+
+# Whoever runs the tests may have a real key. Nothing here, or started from here, may see it.
+for name in list(os.environ):
+    if name.upper().startswith(("ANTHROPIC_", "QUOTH_")):
+        del os.environ[name]
+os.environ["QUOTH_SEMANTIC"] = "false"
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    deadline=None,
+    database=None,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture
+def keep():
+    """Closes what it is given when the test ends."""
+    with ExitStack() as stack:
+        yield lambda resource: stack.enter_context(closing(resource))
+
+
+@pytest.fixture
+def claude(keep):
+    fake = keep(FakeClaude())
+    yield fake
+    assert fake.rejected == []
+
+
+@pytest.fixture
+def clock():
+    return Clock()
+
+
+@pytest.fixture
+def redis(keep, tmp_path):
+    return keep(RedisServer(tmp_path))
+
+
+@pytest.fixture(params=["sqlite", "redis"])
+def store(request):
+    """The settings for each store."""
+    if request.param == "sqlite":
+        return {}
+    return {"redis_url": request.getfixturevalue("redis").url, "secret": "s" * 32}
+
+
+@pytest.fixture
+def prepare(tmp_path, claude):
+    """An indexed site with these settings, which talks to the fake Claude unless key=None."""
+
+    def prepare(pages=TEAPOT, key=KEY, **settings):
+        # The site is tiny, so a small budget is what makes Quoth search it and not send it whole.
+        configure(tmp_path, **{"context_tokens": 100, "visitor_burst": 1000} | settings)
+        env = f"ANTHROPIC_API_KEY={key or ''}\nANTHROPIC_BASE_URL={claude.url}\n"
+        write(tmp_path, {".env": env})
+        index_site(tmp_path, pages, add_button=True)
+        return tmp_path
+
+    return prepare
+
+
+@pytest.fixture
+def serve(prepare, keep, clock):
+    return lambda *pages, **settings: keep(ThreadServer(prepare(*pages, **settings), clock))
+
+
+@pytest.fixture
+def clear_of_midnight():
+    """A server in another process has the real clock, and its day must outlast the test."""
+    left_s = -time.time() % 86400
+    time.sleep(left_s if left_s < 180 else 0)

@@ -1,0 +1,120 @@
+import sqlite3
+from contextlib import closing
+from dataclasses import astuple
+
+import pytest
+
+from quoth.home import Home
+from quoth.insights.log import open_log
+from quoth.insights.masking import mask
+from tests.support.fake_claude import HANG, Text, says
+from tests.support.servers import ThreadServer, read_until, until
+
+
+def logged(server, count=1):
+    def records():
+        with closing(open_log(Home.open(server.folder))) as log:
+            return log.since(0)
+
+    until(lambda: len(records()) == count)
+    return records()
+
+
+def vote(server, answer_id, helpful, **fields):
+    return server.http.post("/ask/feedback", json={"id": answer_id, "helpful": helpful, **fields})
+
+
+@pytest.mark.parametrize(
+    ("text", "masked"),
+    [
+        ("I am a.b+c@mail.example.org.", "I am [email]."),
+        ("key sk-ant-api03-" + "Ab1_" * 8 + " fails", "key [key] fails"),
+        ("sk-ant-" + "x" * 30, "[key]"),
+        ("AKIA" + "ABCDEFGH12345678", "[key]"),
+        ("use 9f86d081884c7d659a2feaa0c55ad015", "use [key]"),
+        ('PASSWORD="hunter2!"', 'PASSWORD="[key]"'),
+        ("Authorization: Bearer abc123def", "Authorization: Bearer [key]"),
+        ("redis://:hunter2@localhost", "redis://:[key]@localhost"),
+    ],
+)
+def test_addresses_and_keys_are_masked(text, masked):
+    assert mask(text) == masked
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Why does ray.data.Dataset.map_batches fail in /usr/lib/python3/dist-packages/ray?",
+        "Is basic authentication or a bearer token needed for DescribeReservedDBInstancesOfferings?",
+        "npm i left-pad@1.3.0 with sk-learn and claude-haiku-4-5-20251001",
+    ],
+)
+def test_ordinary_questions_are_not(text):
+    assert mask(text) == text
+
+
+def test_a_record_has_the_question_and_nothing_of_the_visitor(serve, store, clock):
+    server = serve(**store)
+    fields = {
+        "page": "/install?user=zebra",
+        "selection": "zebra",
+        "headers": {"User-Agent": "zebra"},
+    }
+    answer = server.ask("Default port? me@example.org", **fields)
+    (record,) = logged(server)
+    assert astuple(record)[:8] == (
+        *(answer.end["id"], clock.now, "Default port? [email]", "/install.html"),
+        *("grounded", "claude", None, ["/guide/ports.html"]),
+    )
+    assert record.cost_microusd > 0 and 0 <= record.first_text_ms <= record.total_ms
+    assert "zebra" not in repr(record)
+
+
+def test_an_abandoned_answer_is_logged_as_stopped(serve, claude):
+    server = serve()
+    claude.will(says(Text(["Half", HANG])))
+    with server.stream() as response:
+        read_until(response.iter_text(), "Half")
+    assert logged(server)[0].outcome == "stopped"
+
+
+def test_old_questions_are_deleted(serve, store, clock, keep):
+    server = serve(**store)
+    server.ask("old")
+    clock.now += 29 * 86400
+    server.ask("new")
+    logged(server, 2)
+    clock.now += 2 * 86400
+    keep(ThreadServer(server.folder, clock))
+    assert logged(server)[0].question == "new"
+
+
+def test_the_log_can_be_turned_off(serve):
+    server = serve(question_log=False)
+    assert vote(server, server.ask().end["id"], True).status_code == 404
+    assert not (server.folder / ".quoth/questions.sqlite").exists()
+
+
+def test_a_failing_log_fails_no_answer(serve, keep, caplog):
+    server = serve()
+    answer_id = server.ask().end["id"]
+    logged(server)
+    keep(sqlite3.connect(server.folder / ".quoth/questions.sqlite")).execute("BEGIN IMMEDIATE")
+    assert [server.ask().end["mode"] for _ in range(3)] == ["claude"] * 3
+    assert vote(server, answer_id, True).status_code == 503
+    assert caplog.text.count("The question log is unavailable") == 1
+
+
+def test_a_second_vote_replaces_the_first(serve, store):
+    server = serve(**store)
+    answer_id = server.ask().end["id"]
+    assert vote(server, answer_id, True, note="Fine").status_code == 200
+    form = {"id": answer_id, "helpful": "false", "note": "Write to me@example.org"}
+    assert "Thank you" in server.http.post("/ask/feedback", data=form).text
+    assert astuple(logged(server)[0])[-2:] == (False, "Write to [email]")
+
+
+def test_guessing_ids_is_refused_and_rate_limited(serve):
+    server = serve(visitor_burst=2)
+    assert vote(server, "x" * 22, "yes").status_code == 400
+    assert [vote(server, "x" * 22, True).status_code for _ in range(3)] == [404, 404, 429]

@@ -1,0 +1,70 @@
+import csv
+import json
+
+import pytest
+from selectolax.lexbor import LexborHTMLParser
+
+from tests.support.fake_claude import Status, says
+from tests.support.servers import ThreadServer
+from tests.support.sites import run
+
+HOSTILE = '=HYPERLINK("x");+1\t@a <script>alert(1)</script> \x1b[2J\x9b\u202e'
+
+
+@pytest.fixture
+def folder(prepare, claude, store):
+    """A site after a day's questions."""
+    server = ThreadServer(prepare(**store))
+
+    def ask(question, helpful=None, note=""):
+        answer_id = server.ask(question).end["id"]
+        if helpful is not None:
+            vote = {"id": answer_id, "helpful": helpful, "note": note}
+            assert server.http.post("/ask/feedback", json=vote).status_code == 200
+
+    claude.will(*[says("The site does not say.")] * 4, Status(401))
+    for question in ("Can I install with Docker?", "docker install", "Installing in Docker"):
+        ask(question)
+    ask(HOSTILE, False, HOSTILE)
+    ask("When do logs rotate?", False, "Which time zone?")
+    ask("What is the default port?", True)
+    server.close()
+    return server.folder
+
+
+@pytest.mark.usefixtures("clear_of_midnight")
+def test_the_report_says_what_to_write_next_and_what_it_cost(folder, claude):
+    report = json.loads(run(folder, "report", "--json").stdout)
+    gaps = report["gaps"]
+    assert [gap["count"] for gap in gaps] == [3, 1, 1]
+    assert gaps[0]["nearest_page"]["url"] == "/install.html"
+    assert ["Which time zone?"] in [gap["notes"] for gap in gaps]
+    assert {page["url"] for page in report["most_cited"]} >= {"/guide/ports.html"}
+    assert "/licence.html" in {page["url"] for page in report["never_cited"]}
+    today = report["days"][-1]
+    assert (today["questions"], today["answers"], today["quotes"]) == (6, 5, 1)
+    assert today["dollars"] * 1e6 == pytest.approx(claude.bill_microusd(), abs=5)
+    assert report["quotes_by_reason"] == {"unavailable": 1}
+    assert report["first_text_ms"].keys() == {"claude", "quotes"}
+
+
+def test_every_export_keeps_hostile_text_inert(folder):
+    out = run(folder, "report", "--html", "r.html", "--csv", "r.csv", "--eval", "r.jsonl").stdout
+    assert out.index("Content gaps") < out.index("Most asked")
+    assert "HYPERLINK" in out and not set(out) & set("\x1b\x9b\u202e")
+
+    page = LexborHTMLParser((folder / "r.html").read_text())
+    assert "<script>" in page.body.text() and page.css("svg rect")
+    assert page.css("script, link, img, [src]") == []
+
+    lines = (folder / "r.csv").read_text("utf-8-sig").splitlines()
+    assert [row["helpful"] for row in csv.DictReader(lines)] == ["", "", "", "no", "no", "yes"]
+    for delimiter in ",;\t":
+        cells = [cell for row in csv.reader(lines, delimiter=delimiter) for cell in row]
+        assert not any(cell.lstrip().startswith(tuple("=+-@")) for cell in cells)
+
+    assert json.loads(run(folder, "eval", "r.jsonl", "--json").stdout)["hit_at_1"] == 100
+
+
+def test_a_site_with_no_questions_has_a_report_too(prepare):
+    assert "0 questions" in run(prepare(), "report", "--html", "r.html").stdout

@@ -1,0 +1,21 @@
+from tests.support.sites import TEAPOT, configure, index_site, page
+
+
+def test_llms_files_have_the_indexed_pages_and_no_others(tmp_path):
+    configure(tmp_path, site_url="https://example.org/docs")
+    pages = TEAPOT | {"drafts/a.html": page("Plan", "<p>Secret.</p>")}
+    index_site(tmp_path, pages | {"b.html": page("a[0] *b*", "<p>Odd.</p>")}, add_button=True)
+    summary = (tmp_path / "site/llms.txt").read_text()
+    full = (tmp_path / "site/llms-full.txt").read_text()
+    assert summary.startswith("# Teapot\n\n> Teapot is a small web server for static files.\n")
+    assert "- [a\\[0\\] \\*b\\*](https://example.org/docs/b.html): Odd.\n" in summary
+    assert "| Gopher | 5 seconds |" in full and "Secret" not in summary + full
+
+
+def test_the_sites_own_file_stays_and_each_can_be_turned_off(tmp_path):
+    index_site(tmp_path, TEAPOT | {"llms.txt": "Mine"}, add_button=True)
+    assert (tmp_path / "site/llms-full.txt").exists()
+    configure(tmp_path, llms_txt=False, llms_full_txt=False)
+    index_site(tmp_path, add_button=True)
+    assert (tmp_path / "site/llms.txt").read_text() == "Mine"
+    assert not (tmp_path / "site/llms-full.txt").exists()

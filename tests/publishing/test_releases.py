@@ -1,0 +1,169 @@
+import os
+import subprocess
+import sys
+import threading
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from quoth.errors import QuothError
+from quoth.home import Home
+from quoth.publishing.releases import KEPT_RELEASES, publish, rollback
+from tests.support.fake_claude import Text, says
+from tests.support.servers import ProcessServer, program, read_until
+from tests.support.sites import PELICANCONF, TEAPOT, configure, page, post, run, snapshot, write
+
+
+def edition(folder, number):
+    text = f"<p>The default port is 4180 in edition {number}.</p>"
+    write(folder / "site", TEAPOT | {"guide/ports.html": page("Ports", text), "a [1]*.txt": "x"})
+
+
+def release(folder, number, to="deployed"):
+    edition(folder, number)
+    publish(Home.open(folder), to, folder / "site")
+
+
+def live(dest):
+    return (dest / "current/site/guide/ports.html").read_text().partition("edition ")[2][0]
+
+
+@pytest.fixture(params=["local", "rsync"])
+def to(request, tmp_path, monkeypatch):
+    """The same folder, named in each way. The remote shell runs rsync's other end right here."""
+    if request.param == "local":
+        return "deployed"
+    program("rsync")
+    shell = write(tmp_path, {"rsh": '#!/bin/sh\nshift 3\nexec sh -c "$*"\n'}) / "rsh"
+    shell.chmod(0o755)
+    monkeypatch.setenv("RSYNC_RSH", str(shell))
+    return f"owner@localhost:{tmp_path}/deployed"
+
+
+def test_releases_switch_roll_back_and_are_pruned_without_touching_other_files(tmp_path, to):
+    dest = tmp_path / "deployed"
+    release(tmp_path, 0, to)
+    with pytest.raises(QuothError, match="no earlier release"):
+        rollback(Home.open(tmp_path), to)
+    first = (dest / "current").readlink()
+    own = {"CNAME": b"a", ".git/HEAD": b"b", "releases/mine/x": b"c", f"{first}/site/CNAME": b"d"}
+    write(dest, own)
+    for number in range(1, 8):
+        release(tmp_path, number, to)
+    assert live(dest) == "7" and own.items() <= snapshot(dest).items()
+    assert len(list(dest.glob("releases/*/index"))) == KEPT_RELEASES
+    assert snapshot(dest / first).keys() == {"site/CNAME"}
+    assert len(list(dest.glob("releases/2*"))) == KEPT_RELEASES + 1
+
+    for expected in "65":
+        rollback(Home.open(tmp_path), to)
+        assert live(dest) == expected
+    release(tmp_path, 8, to)
+    run(tmp_path, "rollback", "--to", to)
+    assert live(dest) == "5"
+
+
+def test_a_destinations_own_current_is_not_replaced(tmp_path, to):
+    write(tmp_path, {"deployed/current/mine": "x"})
+    with pytest.raises(QuothError, match="of its own"):
+        release(tmp_path, 1, to)
+
+
+def test_settings_travel_and_secrets_do_not(tmp_path, to):
+    configure(tmp_path, daily_budget_usd=0.25, daily_answers=7, secret="HUSH" * 8)
+    write(tmp_path, {"site/.env": "HUSH", "site/quoth.toml": "HUSH", "site/drafts/a.png": "HUSH"})
+    write(tmp_path, {".env": "ANTHROPIC_API_KEY=HUSH"})
+    (tmp_path / "site/key.txt").symlink_to(tmp_path / ".env")
+    release(tmp_path, 1, to)
+    assert not any(b"HUSH" in content for content in snapshot(tmp_path / "deployed").values())
+    configure(tmp_path / "deployed", daily_answers=9)
+    settings = Home.open(tmp_path / "deployed").settings
+    assert (settings.daily_budget_usd, settings.daily_answers, settings.secret) == (0.25, 9, None)
+
+
+def test_a_production_build_leaves_drafts_and_their_files_out(tmp_path):
+    files = {
+        "pelicanconf.py": PELICANCONF,
+        "publishconf.py": 'from pelicanconf import *\nSITEURL = "https://example.org/blog"',
+        "content/a.md": post("A", "Public. " * 50),
+        "content/b.md": post("B", "HUSH [x]({static}plan.txt)", status="draft", save_as="b.html"),
+        "content/pages/c.md": "Title: C\nStatus: draft\n\nHUSH",
+        "content/plan.txt": "HUSH",
+    }
+    assert "Published release" in run(write(tmp_path, files), "publish").stdout
+    released = snapshot(tmp_path / "deployed/current/site")
+    assert not any(b"HUSH" in content for content in released.values())
+    assert (
+        b'href="/blog/ask/"' in released["a.html"] and {"a.html.br", "a.html.gz"} <= released.keys()
+    )
+    assert not (tmp_path / "site").exists()
+
+
+def test_a_killed_publish_leaves_the_live_release(tmp_path):
+    dest = tmp_path / "deployed"
+    release(tmp_path, 1)
+    before = snapshot(dest / "current")
+    edition(tmp_path, 2)
+    write(tmp_path / "site", {f"many/{n}.bin": "x" for n in range(5000)})
+    command = [sys.executable, "-m", "quoth", "publish", "--from", "site"]
+    with subprocess.Popen(command, cwd=tmp_path, env=os.environ | {"TMPDIR": str(tmp_path)}) as job:
+        while not list(dest.glob("releases/*/site/many")):
+            assert job.poll() is None
+        job.kill()
+    assert snapshot(dest / "current") == before
+    subprocess.run(["rm", "-r", tmp_path / "site/many"], check=True)
+    release(tmp_path, 3)
+    rollback(Home.open(tmp_path), "deployed")
+    assert live(dest) == "1"
+
+
+def test_a_server_under_load_follows_releases_and_drops_nothing(
+    prepare, claude, keep, tmp_path_factory
+):
+    folder = prepare(visitor_burst=10**6, visitor_per_day=10**6, daily_answers=10**6)
+    release(folder, 0)
+    write(folder / "deployed", {".env": (folder / ".env").read_text()})
+    server = keep(
+        ProcessServer(tmp_path_factory.mktemp("away"), folder / "deployed", "--workers", 2)
+    )
+    history = server.ask().end["history"]
+    stop, gate = threading.Event(), threading.Event()
+
+    def load():
+        seen = set()
+        while not stop.is_set():
+            assert server.http.get("/guide/ports").raise_for_status().text.endswith("</html>")
+            seen.add(server.ask(history=history).citations[0]["quote"])
+        return seen
+
+    claude.will(says(Text(["Begun", gate, " and ended."], [(0, 0, 1)])))
+    write(folder / "deployed", {"quoth.toml": "stall_timeout_s = 120"})
+    release(folder, 0)
+    with server.stream() as response, ThreadPoolExecutor() as threads:
+        chunks = response.iter_text()
+        read_until(chunks, "Begun")
+        workers = [threads.submit(load) for _ in range(4)]
+        try:
+            for number in range(1, KEPT_RELEASES + 2):
+                release(folder, number)
+                assert f"edition {number}" in server.http.get("/guide/ports").text
+                assert f"edition {number}" in server.ask().citations[0]["quote"]
+        finally:
+            stop.set()
+            gate.set()
+        assert "edition 0" in read_until(chunks, "event: done")
+        assert len(set().union(*(worker.result() for worker in workers))) > 2
+    rollback(Home.open(folder), "deployed")
+    assert f"edition {KEPT_RELEASES}" in server.ask().citations[0]["quote"]
+    assert "Error" not in server.log
+
+
+def test_a_release_that_does_not_open_leaves_the_one_before_serving(prepare, keep):
+    folder = prepare()
+    release(folder, 1)
+    server = keep(ProcessServer(folder, "deployed"))
+    release(folder, 2)
+    (folder / "deployed/current/index/site.sqlite").write_text("damaged")
+    assert "edition 1" in server.ask().citations[0]["quote"]
+    assert "edition 1" in server.http.get("/guide/ports").text
+    assert server.log.count("Keeping the release before") == 1

@@ -1,0 +1,64 @@
+"""Chromium, driven as a visitor would."""
+
+import io
+import shutil
+
+from PIL import Image
+from playwright.sync_api import expect
+
+PHONE = (390, 760)
+_PAINT = """() => {
+    const sheet = new CSSStyleSheet();
+    sheet.replaceSync('::target-text { background: #f0f !important }');
+    document.adoptedStyleSheets = [sheet];
+}"""
+
+
+def launch(playwright):
+    """The system's Chromium if there is one, or else Playwright's own."""
+    found = filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome")))
+    return playwright.chromium.launch(executable_path=next(found, None))
+
+
+def highlighted_pixels(page):
+    """A page cannot ask what a text directive matched, but it can be looked at."""
+    page.evaluate(_PAINT)
+    image = Image.open(io.BytesIO(page.screenshot())).convert("RGB")
+    return sum(count for count, colour in image.getcolors(1 << 24) if colour == (255, 0, 255))
+
+
+class Visitor:
+    def __init__(self, page):
+        self.page = page
+        self.requests = []
+        self.errors = []
+        page.on("request", lambda request: self.requests.append(request))
+        page.on("pageerror", lambda error: self.errors.append(error))
+        self.button = page.locator("a[data-quoth]")
+        self.panel = page.get_by_role("dialog")
+        self.input = self.panel.locator("textarea")
+        self.turn = self.panel.locator("article").last
+        self.answer = self.turn.locator(".answer")
+
+    def requested(self, part):
+        return [request for request in self.requests if part in request.url]
+
+    def open(self):
+        self.button.click()
+        expect(self.input).to_be_focused()
+        return self
+
+    def send(self, question="What is the default port?"):
+        self.input.fill(question)
+        self.input.press("Enter")
+        return self
+
+    def ask(self, *question):
+        return self.send(*question).finished()
+
+    def finished(self):
+        expect(self.turn.locator(".actions")).to_be_attached()
+        return self
+
+    def press(self, name):
+        self.panel.get_by_role("button", name=name, exact=True).last.click()

@@ -1,0 +1,112 @@
+import gzip
+import http.client
+import os
+
+import brotli
+import pytest
+
+from quoth.home import Home
+from quoth.indexing.survey import survey_folder
+from quoth.publishing.finish import finish_folder, go_live
+from tests.support.servers import ThreadServer
+from tests.support.sites import TEAPOT, page, write
+
+CSS = b"p { color: teal }\n" * 100
+FILES = TEAPOT | {
+    "404.html": page("Lost", "<p>No such tea.</p>"),
+    "docs/index.html": page("Docs", "<p>All the docs.</p>"),
+    "guide.html": page("Guide", "<p>The guide.</p>"),
+    "thé vert.html": '<meta charset="iso-8859-1"><p>café'.encode("latin-1"),
+    "a.css": CSS,
+    "a.css.gz": gzip.compress(CSS),
+    "a.css.br": brotli.compress(CSS),
+    "app.3f9a1c2e.js": "1",
+    "logo.png": b"\x89PNG",
+    ".env": "SECRET",
+    ".git/config": "SECRET",
+}
+
+
+@pytest.fixture
+def server(serve):
+    return serve(FILES)
+
+
+def raw_get(server, path):
+    connection = http.client.HTTPConnection("127.0.0.1", server.port)
+    connection.request("GET", path)
+    response = connection.getresponse()
+    result = response.status, response.read()
+    connection.close()
+    return result
+
+
+def test_clean_urls_folders_and_the_sites_404(server):
+    for path, words in {"/": "small web", "/install": "Installing", "/guide": "The guide"}.items():
+        response = server.http.get(path)
+        assert response.status_code == 200 and words in response.text
+    assert server.http.get("/docs?a=1").headers["location"] == "./docs/?a=1"
+    missing = server.http.get("/no/such/page")
+    assert missing.status_code == 404 and "No such tea" in missing.text
+    assert server.http.post("/install.html").status_code == 405
+
+
+def test_precompressed_files_are_used_when_taken_and_fresh(server):
+    def encoding(accepted):
+        response = server.http.get("/a.css", headers={"Accept-Encoding": accepted})
+        assert response.content == CSS and "Accept-Encoding" in response.headers["vary"]
+        assert response.headers["content-type"] == "text/css; charset=utf-8"
+        return response.headers.get("content-encoding")
+
+    assert [encoding(a) for a in ("gzip, br", "br;q=0, gzip", "identity")] == ["br", "gzip", None]
+    os.utime(server.folder / "site/a.css.br", (0, 0))
+    assert encoding("br") is None
+    assert server.http.get("/install.html").headers["content-encoding"] == "gzip"
+
+
+def test_validators_ranges_and_cache_headers(server):
+    for path in ("/install.html", "/a.css", "/ask/chat.js"):
+        first = server.http.get(path)
+        assert first.headers["cache-control"] == "no-cache"
+        assert first.headers["x-content-type-options"] == "nosniff"
+        again = server.http.get(path, headers={"If-None-Match": first.headers["etag"]})
+        assert again.status_code == 304
+    assert server.http.get("/a.css", headers={"Range": "bytes=0-2"}).content == CSS[:3]
+    assert "immutable" in server.http.get("/app.3f9a1c2e.js").headers["cache-control"]
+    assert "max-age=3600" in server.http.get("/logo.png").headers["cache-control"]
+
+
+def test_a_pages_own_charset_is_not_overruled(server):
+    assert server.http.get("/thé vert.html").headers["content-type"] == "text/html"
+
+
+def test_nothing_private_or_outside_is_served(server):
+    site = server.folder / "site"
+    (site / "out").symlink_to(server.folder / ".env")
+    (site / "in").symlink_to(site / ".env")
+    paths = ["/.env", "/%2eenv", "/.git/config", "/../.env", "/%2e%2e/.quoth/secret", "/out", "/in"]
+    for path in [*paths, "/docs/../.env", "//etc/passwd", "/a%00b", "/" + "a" * 5000, "/%ff"]:
+        status, body = raw_get(server, path)
+        assert (status, b"No such tea" in body or body == b"Not Found") == (404, True), path
+
+
+def test_a_site_indexed_in_place_hides_quoths_own_files(tmp_path, keep):
+    write(tmp_path, TEAPOT | {"quoth.toml": 'state_dir = "state"'})
+    home = Home.open(tmp_path)
+    go_live(
+        home,
+        finish_folder(home, tmp_path, survey_folder(tmp_path, home), add_button=False),
+        tmp_path,
+    )
+    server = keep(ThreadServer(tmp_path))
+    paths = ("/", "/quoth.toml", "/state/secret")
+    assert [server.http.get(path).status_code for path in paths] == [200, 404, 404]
+
+
+def test_everything_sits_under_the_base_path(serve):
+    server = serve(site_url="https://example.org/my%20docs/")
+    assert server.http.get("/").headers["location"] == "/my%20docs/"
+    assert server.http.get("/my docs/ask").headers["location"] == "/my%20docs/ask/"
+    assert 'href="/my%20docs/ask/"' in server.http.get("/my docs/guide/ports").text
+    assert server.http.get("/ask/health").status_code == 404
+    assert server.ask().sources[0] == "/my%20docs/guide/ports.html"
