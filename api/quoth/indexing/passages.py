@@ -24,7 +24,7 @@ def split_sentences(text: str) -> list[str]:
     start = 0
     for stop in _STOP.finditer(text):
         at, end = stop.span()
-        if text[at] == "." and (
+        if text[at] in ".…" and (
             text[end].islower() or _ABBREVIATION.search(text[max(start, at - 8) : at])
         ):
             continue

@@ -58,6 +58,7 @@ def find_content(tree: LexborHTMLParser, selector: str, known: str) -> tuple[Lex
     if selector and (chosen := tree.css(selector)):
         return _gather(tree, chosen), True
     if known and (holder := _holder(body, squash(known))):
+        _trim(holder, squash(known))
         return holder, True
     root = _only(body, _LANDMARKS, share=0) or body
     root = _only(root, _BODIES, share=0.6) or root
@@ -130,6 +131,17 @@ def _holder(body: LexborNode, known: str) -> LexborNode | None:
 
 
 _LEAVES = frozenset({"p", "pre", "ul", "ol", "dl", "blockquote"})
+
+
+def _trim(holder: LexborNode, known: str) -> None:
+    """Remove what the theme put before and after the known text, such as a byline."""
+    children = list(holder.iter(include_text=True))
+    texts = [squash(child.text() or "") for child in children]
+    filled = [at for at, text in enumerate(texts) if text]
+    starts = [at for at in filled if known.startswith(texts[at][:30])]
+    ends = [at for at in filled if known.endswith(texts[at][-30:])]
+    if starts and ends and starts[0] <= ends[-1]:
+        _remove([children[at] for at in filled if not starts[0] <= at <= ends[-1]])
 
 
 def _holds(node: LexborNode, known: str) -> bool:

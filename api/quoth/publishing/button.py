@@ -34,8 +34,8 @@ _CORNER = (
 )
 _CORNER_STYLE = f"<noscript><style>a[data-quoth]{{{_CORNER}}}</style></noscript>"
 _OURS = re.compile(
-    r'<a href="[^"]*" data-quoth="[^"]*"(?P<corner> data-css="[^"]*")?[^>]*>[^<]*</a>'
-    r"<script>[^<]*</script>(?:<noscript><style>a\[data-quoth\][^<]*</style></noscript>)?"
+    r'(?P<corner><quoth-corner [^>]*>)?<a href="[^"]*" data-quoth="[^"]*"[^>]*>[^<]*</a>'
+    r"<script>[^<]*</script>(?:<noscript><style>[^<]*</style></noscript></quoth-corner>)?"
 )
 _ANY = re.compile(r"""(?i)<a\s(?:[^<>]{0,2000}\s)?data-quoth[\s=>]""")
 _END = re.compile(r"(?i)<!--.*?(?:-->|\Z)|<script\b.*?(?:</script|\Z)|(</body|</html)", re.DOTALL)
@@ -70,7 +70,11 @@ class Button:
             f'<a href="{escape(page + query)}" data-quoth="{escape(self.api or page)}chat.js"'
             f'{style} rel="nofollow">{escape(label or labels["ask"])}</a>'
         )
-        html = f"{link}<script>{LOADER}</script>{_CORNER_STYLE * corner}"
+        html = f"{link}<script>{LOADER}</script>"
+        if corner:
+            # A landmark, so that a screen reader can find it. No site has styles for this tag.
+            opening = f'<quoth-corner role="complementary" aria-label="{escape(labels["title"])}">'
+            html = f"{opening}{html}{_CORNER_STYLE}</quoth-corner>"
         # In ASCII, it suits a page in any charset.
         return html.encode("ascii", "xmlcharrefreplace").decode()
 

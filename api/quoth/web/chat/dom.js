@@ -4,6 +4,7 @@
  * @param {K} tag
  * @param {Partial<HTMLElementTagNameMap[K]>} [properties]
  * @param {...(Node | string)} children
+ * @returns {NoInfer<HTMLElementTagNameMap[K]>}
  */
 export const el = (tag, properties, ...children) => {
   const node = Object.assign(document.createElement(tag), properties);
