@@ -18,6 +18,7 @@ AWKWARD = """
 <pre data-n><span class="linenos">1</span>def f(a,  b):\n<span class="linenos">2</span>\treturn -1</pre>
 <table><tr data-n><th>Name</th><th>Value</th></tr><tr data-n><td>size</td><td>1</td></tr>
 <tr data-n><td>size</td><td>2</td></tr></table>
+<p data-n>Again.</p><p data-n>Again.</p>
 <ul><li data-n>Second</li></ul>
 <p data-n>新幹線は東京から大阪まで走ります。</p>
 <p data-n>No&nbsp;break “quotes” — dashes… café.</p>
@@ -39,6 +40,15 @@ def test_every_awkward_sentence_is_found_by_the_browser(serve, visit):
         inside = "(unit) => unit.contains(document.querySelector(':target'))"
         tab.wait_for_selector(":target", state="attached", timeout=10_000)
         assert tab.evaluate(inside, unit), citation.url
+
+
+def test_a_sentence_repeated_with_its_neighbours_is_highlighted_in_its_own_section(serve, visit):
+    same = "<p>Parameters follow.</p><p>The size of the pot.</p><p>Returns nothing.</p>"
+    body = "".join(f"<section><h2>Method {name}</h2>{same}</section>" for name in "ab")
+    server = serve({"a.html": page("A", body)})
+    url = Citer(open_index(server.folder), server.url).cite(1, 2, 2).url
+    sections = visit(url).page.locator("section:target, section:has(:target)")
+    expect(sections).to_contain_text("Method b")
 
 
 @pytest.fixture

@@ -34,6 +34,7 @@ def texts(document):
         f'<div class="navheader">Prev</div><div class="sect1">{PROSE}</div>',
         f'<ul><li><a href="b.html">B</a><li><a href="c.html">C</a></ul>{PROSE}',
         f'<div class="sidebar page">{PROSE}</div>',
+        f'<p><a href="b.html">B</a> | <a href="c.html">C</a> | <a href="/">D</a></p>{PROSE}',
         f"<form>{PROSE}</form>",
         f'<table><tr><td class="menu">Menu</td><td><h2>Title</h2>{PROSE}</td></tr></table>',
     ],

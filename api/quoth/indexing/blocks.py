@@ -8,7 +8,7 @@ import re
 
 from selectolax.lexbor import LexborNode
 
-from quoth.indexing.model import CODE_OFF, CODE_ON, GAP, Block, Kind, unmarked
+from quoth.indexing.model import CODE_OFF, CODE_ON, GAP, GLUED, Block, Kind, unmarked
 
 _EDGE = "\ufdd3"
 _BREAK = "\ufdd4"
@@ -22,6 +22,7 @@ _BLOCKS = """
     table, caption, td, th"""
 _LONGEST_CELL = 1500
 _LINES_IN_CODE = re.compile(f"\n?{_EDGE}+\n?|{_BREAK}")
+_TOUCHING = re.compile(rf"{GAP}(?=\w+[ .(]+\w)")
 _BREAKS = re.compile(f"(?: ?[{_BREAK}{_EDGE}{_BULLET}])+ ?")
 _NOT_TEXT = f" \n\t{GAP}{CODE_ON}{CODE_OFF}"
 
@@ -104,7 +105,7 @@ def _code(node: LexborNode, text: str) -> Block:
     words = unmarked(code).split(maxsplit=2)
     if words[:1] == ["1"] and _is_gutter(node, unmarked(code).split()):
         return Block(Kind.CODE, GAP)
-    return Block(Kind.CODE, code.lstrip("\n").rstrip())
+    return Block(Kind.CODE, _TOUCHING.sub(GLUED, code).lstrip("\n").rstrip())
 
 
 def _is_gutter(node: LexborNode, words: list[str]) -> bool:

@@ -5,14 +5,16 @@ cross from one block or line of code to the next.
 """
 
 import re
+from collections.abc import Sequence
 from itertools import accumulate
 from urllib.parse import quote
 
 from quoth.indexing.analyser import fold
-from quoth.indexing.model import CODE_OFF, CODE_ON, GAP, Sentence
+from quoth.indexing.model import CODE_OFF, CODE_ON, GAP, GLUED, Sentence
 
-_SEAM = re.compile(rf"[\t\n\r{GAP}]|\s\s")
+_SEAM = re.compile(rf"[\t\n\r{GAP}]|{GLUED}\w+|\s\s")
 _FEWEST_WORDS = 4
+_FURTHEST_BACK = 20
 # Shorter terms may also be in a menu, which the index never saw.
 _DISTINCT_CHARS = 20
 
@@ -34,7 +36,16 @@ class PageText:
                 first = last = self._sentences.index(header)
             else:
                 first += 1
-        runs = [run for sentence in self._sentences[first : last + 1] for run in _runs(sentence)]
+        # Where a page repeats a sentence and all around it, the highlight has to begin earlier.
+        starts = range(first, max(-1, first - _FURTHEST_BACK), -1)
+        usable = (at for at in starts if not self._sentences[at].is_reminder)
+        found = (self._directive(at, last) for at in usable)
+        return next(filter(None, found), None) or self._directive(first, last, anyway=True)
+
+    def _directive(self, first: int, last: int, *, anyway: bool = False) -> str:
+        """Empty if the browser would stop at an earlier match."""
+        sentences = (s for s in self._sentences[first : last + 1] if not s.is_reminder)
+        runs = [run for sentence in sentences for run in _runs(sentence)]
         opening = runs[0]
         count = _FEWEST_WORDS
         while count < len(opening) and self._ambiguous(opening[:count], first):
@@ -44,39 +55,35 @@ class PageText:
         start = opening[:count]
         rest = [run for run in (opening[count:], *runs[1:]) if run]
         prefix, suffix = self._context(start, first, exact=not rest)
+        if self._earlier(start + suffix, first, prefix) and not anyway:
+            return ""
         terms = [_encode(prefix) + "-" if prefix else "", _encode(start)]
         terms += [_encode(_ending(rest)) if rest else "", "-" + _encode(suffix) if suffix else ""]
         return ",".join(filter(None, terms))
 
-    def _earlier(self, words: list[str], at: int, lead: list[str] | None = None) -> bool:
+    def _earlier(self, words: list[str], at: int, lead: Sequence[str] = ()) -> bool:
         """Whether the words, which open a sentence, occur before it too with the same lead."""
         term = _loose(" ".join(words))
-        whole = _loose(" ".join([*(lead or []), *words]))
+        whole = _loose(" ".join([*lead, *words]))
         return self._text.find(whole, 0, self._offsets[at] + len(term) - 1) >= 0
 
     def _ambiguous(self, words: list[str], at: int) -> bool:
         return len(" ".join(words).encode()) < _DISTINCT_CHARS or self._earlier(words, at)
 
     def _context(self, start: list[str], at: int, *, exact: bool) -> tuple[list[str], list[str]]:
-        """A prefix or a suffix that tells this start from the others."""
+        """A prefix and a suffix, as far as they are needed to tell this start from others."""
         if not self._ambiguous(start, at):
             return [], []
-        before, after = self._neighbour(at, -1), self._neighbour(at, 1)
-        prefix = _runs(before)[-1] if before else []
+        own, before, after = self._sentences[at], self._neighbour(at, -1), self._neighbour(at, 1)
+        prefix = _runs(before)[-1] if before and _adjacent(before, own) else []
         count = _FEWEST_WORDS
         while count < len(prefix) and self._earlier(start, at, prefix[-count:]):
             count += 1
         prefix = prefix[-count:]
-        sure = before is not None and _adjacent(before, self._sentences[at])
-        if sure and not self._earlier(start, at, prefix):
+        enough = prefix and not self._earlier(start, at, prefix)
+        if enough or not (exact and after and _adjacent(own, after)):
             return prefix, []
-        if exact and after and _adjacent(self._sentences[at], after):
-            suffix = _runs(after)[0][: 3 * _FEWEST_WORDS]
-            if not self._earlier(start + suffix, at):
-                return [], suffix
-        # Across a gap the prefix may not match. The link then opens the section, which beats
-        # highlighting the wrong place.
-        return (prefix if self._earlier(start, at) else []), []
+        return prefix, _runs(after)[0][: 3 * _FEWEST_WORDS]
 
     def _neighbour(self, at: int, step: int) -> Sentence | None:
         at += step
@@ -104,7 +111,8 @@ def _ending(runs: list[list[str]]) -> list[str]:
 
 def _adjacent(before: Sentence, after: Sentence) -> bool:
     edges = f" {CODE_ON}{CODE_OFF}"
-    return GAP not in before.marked.rstrip(edges)[-1:] + after.marked.lstrip(edges)[:1]
+    seam = before.marked.rstrip(edges)[-1:] + after.marked.lstrip(edges)[:1]
+    return GAP not in seam and GLUED not in seam
 
 
 def _loose(text: str) -> str:

@@ -11,12 +11,13 @@ from typing import NamedTuple
 CODE_ON = "\ufdd0"
 CODE_OFF = "\ufdd1"
 GAP = "\ufdd2"  # Something was left out here that the browser may still show.
+GLUED = "\ufdd8"  # The same, and touching the next word, as a line number does.
 
 
 def unmarked(text: str) -> str:
     if text.isascii():
         return text
-    bare = text.replace(CODE_ON, "").replace(CODE_OFF, "")
+    bare = text.replace(CODE_ON, "").replace(CODE_OFF, "").replace(GLUED, "")
     return bare.replace(f" {GAP} ", " ").replace(GAP, "") if GAP in bare else bare
 
 

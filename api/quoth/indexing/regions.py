@@ -1,5 +1,7 @@
 """Finding a page's content, and clearing from it what is not content."""
 
+from collections import Counter
+
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from quoth.indexing.model import GAP, Skipped
@@ -92,7 +94,8 @@ def clear(root: LexborNode, *, has_landmark: bool) -> None:
         half = _prose_length(root) / 2
         doomed += [node for node in suspects if _prose_length(node) <= half and not _credits(node)]
     _remove([node for node in doomed if node.mem_id != root.mem_id])
-    _remove([node for node in root.css("ul, ol") if _is_menu(node, has_landmark)])
+    lists = root.css("ul, ol") + ([] if has_landmark else _link_rows(root))
+    _remove([node for node in lists if _is_menu(node, has_landmark)])
 
 
 def _remove(nodes: list[LexborNode]) -> None:
@@ -185,6 +188,13 @@ def _credits(node: LexborNode) -> bool:
 def _is_glyph(link: LexborNode) -> bool:
     text = link.text().strip()
     return "#" in (link.attrs.get("href") or "") and len(text) <= 2 and not text.isalnum()
+
+
+def _link_rows(root: LexborNode) -> list[LexborNode]:
+    """Elements with three or more links side by side, as a hand-written menu has."""
+    parents = (link.parent for link in root.css("a[href]"))
+    counts = Counter(parent for parent in parents if parent and parent.mem_id != root.mem_id)
+    return [parent for parent, count in counts.items() if count >= 3]
 
 
 def _is_menu(listing: LexborNode, has_landmark: bool) -> bool:
