@@ -14,7 +14,7 @@ _PASSAGES_READ = 12
 _MOST_EXCERPTS = 3
 _EXCERPT_CHARS = 450
 # Shares of the question's weight, by rarity of its words, that the text has to cover.
-_STRONG_SHARE = 0.62
+_STRONG_SHARE = 0.56
 _WEAK_SHARE = 0.3
 
 
@@ -40,11 +40,15 @@ def choose(index: Index, context: Context) -> list[Excerpt]:
     """The best excerpts, best first. None if nothing comes close."""
     if context.wants_overview:
         return _overview(index, context.ranked)
-    candidates = [
-        _best_excerpt(index, context, passage_id, rank)
-        for rank, passage_id in enumerate(context.ranked[:_PASSAGES_READ])
-    ]
-    candidates = [excerpt for excerpt in candidates if excerpt.share >= _WEAK_SHARE]
+    ranks = {passage_id: rank for rank, passage_id in enumerate(context.ranked[:_PASSAGES_READ])}
+    # A page's opening says what its subject is, though later passages repeat the words more.
+    for page in index.best_pages(context.ranked, 2):
+        ranks.setdefault(page.first, _PASSAGES_READ)
+    candidates = [_best_excerpt(index, context, *ranked) for ranked in ranks.items()]
+    close = [excerpt for excerpt in candidates if excerpt.share >= _WEAK_SHARE]
+    if not close:
+        return [e for e in candidates[:1] if index.means_the_same(context.query, e.passage_id)]
+    candidates = close
     candidates.sort(key=lambda excerpt: excerpt.score, reverse=True)
     distinct = {excerpt.text: excerpt for excerpt in reversed(candidates)}
     chosen = [excerpt for excerpt in candidates if distinct[excerpt.text] is excerpt]
@@ -107,9 +111,15 @@ def _best_excerpt(index: Index, context: Context, passage_id: int, rank: int) ->
         value = 0.6 * _share(terms, found[at]) + 0.4 * _share(terms, found[at] | above)
         value += 0.2 * _share(terms, near) - 0.002 * len(found[at])
         if opens_section and at == passage.citable[0]:
-            value += 0.6 * on_topic
-        is_scrap = len(found[at]) < 3 and sentence.kind in (Kind.PROSE, Kind.ITEM)
-        if is_scrap or sentence.kind == Kind.HEADER or sentence.text.endswith("?"):
+            value += on_topic**2
+        # Such as a link's title in a list of further reading.
+        is_scrap = sentence.kind in (Kind.PROSE, Kind.ITEM) and sentence.text[-1].isalnum()
+        if (
+            is_scrap
+            or len(found[at]) < 3
+            or sentence.kind == Kind.HEADER
+            or sentence.text.endswith("?")
+        ):
             value *= 0.8
         return value
 

@@ -6,26 +6,34 @@ Words are split by script, so no language has to be declared for Chinese or Thai
 import re
 import unicodedata
 from collections.abc import Callable
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any, NamedTuple, TypeVar
 
 import regex
 import Stemmer
 
 from quoth.indexing.languages import is_stop_word
-from quoth.indexing.model import CODE_ON
+from quoth.indexing.model import CODE_OFF, CODE_ON, GAP
 
 K = TypeVar("K")
 
 _PAIRED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}ー"
 _TRIPLED = r"\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
-_LETTER = rf"[[\p{{L}}\p{{N}}\p{{M}}]--[{_PAIRED}{_TRIPLED}]]"
-_RUN = regex.compile(
-    rf"(?V1)([{_PAIRED}]+)|([{_TRIPLED}]+)"
-    rf"|([`{CODE_ON}])?({_LETTER}+(?:(?:_+|[.'-]){_LETTER}+)*)(\+\+|#(?!\w))?"
+_UNSPACED = regex.compile(rf"([{_PAIRED}]+)|([{_TRIPLED}]+)")
+_RUN = r"(`)?({letter}+(?:(?:_+|[.'-]){letter}+)*)(\+\+|#(?!\w))?"
+_PART = (
+    r"\d+(?:\.\d+)+|[{upper}]+s(?![{lower}])|[{upper}]{{2,}}(?=[{upper}][{lower}])"
+    r"|[{upper}\d]*[^{upper}_.'-]+|[{upper}\d]+"
 )
-_PART = regex.compile(r"\d+(?:\.\d+)+|\p{Lu}+s(?!\p{Ll})|\p{Lu}{2,}(?=\p{Lu}\p{Ll})|"
-                      r"[\p{Lu}\d]*[^\p{Lu}_.'-]+|[\p{Lu}\d]+")  # fmt: skip
+# By whether the text is ASCII, for which the standard library is three times as fast.
+_RUNS: dict[bool, Any] = {
+    True: re.compile(_RUN.format(letter="[A-Za-z0-9]")),
+    False: regex.compile(_RUN.format(letter=r"[\p{L}\p{N}\p{M}]")),
+}
+_PARTS: dict[bool, Any] = {
+    True: re.compile(_PART.format(upper="A-Z", lower="a-z")),
+    False: regex.compile(_PART.format(upper=r"\p{Lu}", lower=r"\p{Ll}")),
+}
 _JOINERS = re.compile(r"[_'-]|(?<!\d)\.|\.(?!\d)")
 _HAN = regex.compile(r"\p{Han}")
 _HIRAGANA = regex.compile(r"\p{Hiragana}+")
@@ -52,20 +60,15 @@ class Word(NamedTuple):
 
 def split_words(text: str) -> list[Word]:
     """An identifier comes whole and in parts: `read_text` gives readtext, read and text."""
-    if not text.isascii():
-        text = unicodedata.normalize("NFKC", text).translate(_PLAIN)
-    words: list[Word] = []
-    for paired, tripled, code, word, signs in _RUN.findall(text):
-        if paired:
-            words += _grams(paired, 2)
-            if len(paired) > 1:
-                words += [Word(character, 0.5, True) for character in _HAN.findall(paired)]
-        elif tripled:
-            words += _grams(tripled, 3)
-        elif signs:
-            words.append(Word(word.lower() + signs))
-        elif len(word) <= _LONGEST_WORD * 4:
-            words += _whole_and_parts(word, bool(code))
+    if text.isascii():
+        return _spaced_words(text)
+    pieces = _UNSPACED.split(unicodedata.normalize("NFKC", text).translate(_PLAIN))
+    words = _spaced_words(pieces[0])
+    for paired, tripled, spaced in zip(pieces[1::3], pieces[2::3], pieces[3::3], strict=True):
+        words += _grams(paired, 2) if paired else _grams(tripled, 3)
+        if paired and len(paired) > 1:
+            words += [Word(character, 0.5, True) for character in _HAN.findall(paired)]
+        words += _spaced_words(spaced)
     return words
 
 
@@ -103,18 +106,20 @@ class Analyser:
 
     def terms(self, text: str) -> str:
         """The terms in order, without stop words, each followed by a space."""
-        tokens = text.encode().translate(_PUNCTUATION).split()
+        # The fewer ways to write a word, the more often it is remembered.
+        text = text.replace(CODE_ON, " `").replace(CODE_OFF, " ").replace(GAP, " ")
+        tokens = text.encode().translate(_PUNCTUATION).replace(b". ", b" ").split()
         return "".join(map(self._by_token.__getitem__, tokens))
 
     def _token_terms(self, token: bytes) -> str:
-        text = token.decode()
-        words = [Word(text)] if token.isalpha() and token.islower() else split_words(text)
-        return "".join(map(self._by_word.__getitem__, words))
+        if token.isalpha() and token[1:].islower():
+            return self._by_word[Word(token.decode().lower())]
+        return "".join(map(self._by_word.__getitem__, split_words(token.decode())))
 
     def _word_term(self, word: Word) -> str:
         if is_stop(word, self._latin) or len(word.text) > _LONGEST_WORD:
             return ""
-        if not word.is_gram and word.text.isalpha():
+        if word.text.isalpha() and not word.is_gram:
             self.vocabulary.add(fold(word.text))
         return term_of(word, self._latin) + " "
 
@@ -139,6 +144,16 @@ def _grams(run: str, size: int) -> list[Word]:
     return [Word(run[at : at + size], 1.0, True) for at in range(max(1, len(run) - size + 1))]
 
 
+def _spaced_words(text: str) -> list[Word]:
+    words = []
+    for code, word, signs in _RUNS[text.isascii()].findall(text):
+        if signs:
+            words.append(Word(word.lower() + signs))
+        elif len(word) <= _LONGEST_WORD * 4:
+            words += _whole_and_parts(word, bool(code))
+    return words
+
+
 def _whole_and_parts(word: str, in_code: bool) -> list[Word]:
     if "'" in word:
         if word.lower().endswith("n't"):
@@ -148,15 +163,20 @@ def _whole_and_parts(word: str, in_code: bool) -> list[Word]:
         word = head if len(tails[0]) <= 2 else max(head, *tails, key=len)
     if word.isalpha() and (word[1:].islower() or word.isupper() or len(word) == 1):
         return [Word(word.lower(), 1.0, False, in_code or (len(word) > 1 and word.isupper()))]
-    parts = _PART.findall(word)
+    parts_of = _PARTS[word.isascii()].findall
+    parts = parts_of(word)
     if len(parts) == 1:
         return [Word(word.lower())]
     wholes = [word]
     if "." in word:
-        wholes += [piece for piece in word.split(".") if len(_PART.findall(piece)) > 1]
-    return [Word(_JOINERS.sub("", whole).lower()) for whole in wholes] + [
-        Word(part.lower(), 0.5) for part in parts
-    ]
+        wholes += [piece for piece in word.split(".") if len(parts_of(piece)) > 1]
+    joined = _JOINERS.sub("", " ".join(wholes)).lower().split()
+    return [*map(Word, joined), *map(_part, parts)]
+
+
+@lru_cache(maxsize=50_000)
+def _part(text: str) -> Word:
+    return Word(text.lower(), 0.5)
 
 
 @cache

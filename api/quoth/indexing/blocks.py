@@ -131,7 +131,7 @@ def _row(node: LexborNode) -> Block | None:
 def _inline(text: str) -> str:
     """Whitespace as a browser shows it. A newline stands for a real line break."""
     text = " ".join(text.split())
-    return text if text.isascii() else _BREAKS.sub("\n", text).strip()
+    return _BREAKS.sub("\n", text).strip() if _BREAK in text or _EDGE in text else text
 
 
 def _closes_entry(definition: LexborNode) -> bool:

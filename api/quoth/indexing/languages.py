@@ -25,6 +25,7 @@ _TELLING_SCRIPTS = {
     "ja": r"\p{Hiragana}", "ko": r"\p{Hangul}", "zh": r"\p{Han}", "ru": r"\p{Cyrillic}",
     "ar": r"\p{Arabic}",
 }  # fmt: skip
+_LONGEST_STOP_WORD = 9
 # What those lists lack: the words that turn a topic into a question.
 _ASKING = {
     "english": """
@@ -45,8 +46,18 @@ _ASKING = {
 }
 
 
+# English words that a question is often put in, whatever it is about. Quotes need not cover them.
+LIGHT_WORDS = frozenset(
+    """use used using uses get gets got make makes put see know find give happen happens work works
+    mean means much many people someone thing things something good best really actually exactly
+    able try trying like help go goes""".split()  # noqa: SIM905
+)
+
+
 def is_stop_word(word: str, language: str) -> bool:
     """`word` is in lower case, with its accents."""
+    if len(word) > _LONGEST_STOP_WORD:
+        return False
     if language in _ASKING and word in _asking(language):
         return True
     return language in _LISTED and not _stop_filter(language).analyze(word)

@@ -108,6 +108,9 @@ def collector_paused() -> Iterator[None]:
     try:
         yield
     finally:
+        # This moves them to the oldest generation, so that the next collection passes them by.
+        gc.freeze()
+        gc.unfreeze()
         gc.enable()
 
 

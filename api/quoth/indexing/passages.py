@@ -1,7 +1,6 @@
 """Blocks to passages of sentences."""
 
 import re
-from collections.abc import Iterator
 
 from quoth.indexing.model import CODE_OFF, CODE_ON, GAP, Block, Document, Kind, Passage, Sentence
 
@@ -39,7 +38,7 @@ def split_sentences(text: str) -> list[str]:
 
 def split_passages(document: Document) -> list[Passage]:
     passages: list[Passage] = []
-    trail: list[Block] = []
+    trail: list[Block] = []  # The headings above, each with its label for text.
     sentences: list[Sentence] = []
     header: Sentence | None = None
     size = 0
@@ -48,7 +47,7 @@ def split_passages(document: Document) -> list[Passage]:
     def close() -> None:
         nonlocal size, has_body
         if has_body:
-            labels = tuple(filter(None, (_label(block, document.title) for block in trail)))
+            labels = tuple(filter(None, (above.marked for above in trail)))
             anchor = next((block.anchor for block in reversed(trail) if block.anchor), "")
             passages.append(Passage(labels, anchor, tuple(sentences)))
             sentences.clear()
@@ -62,13 +61,16 @@ def split_passages(document: Document) -> list[Passage]:
             continue
         if block.kind == Kind.HEADING:
             close()
-            trail = [*(above for above in trail if above.level < block.level), block]
+            trail = [
+                *(above for above in trail if above.level < block.level),
+                _labelled(block, document),
+            ]
             sentences.append(Sentence(Kind.HEADING, block.marked, True))
             header = None
             continue
         if block.kind == Kind.TERM and not (sentences and sentences[-1].kind == Kind.TERM):
             close()
-            trail.append(block._replace(level=_TERM_LEVEL))
+            trail.append(_labelled(block, document))
         if block.kind != Kind.ROW:
             header = None
         # A paragraph stays whole if it can, and code stays with the line that introduces it.
@@ -88,16 +90,18 @@ def split_passages(document: Document) -> list[Passage]:
     return passages
 
 
-def _sentences(block: Block) -> Iterator[Sentence]:
+def _sentences(block: Block) -> list[Sentence]:
     if block.kind in (Kind.PROSE, Kind.ITEM):
         pieces = split_sentences(block.marked)
     else:
         pieces = _cut(block.marked, LONGEST_CODE)
-    return (Sentence(block.kind, piece, at == 0) for at, piece in enumerate(pieces))
+    return [Sentence(block.kind, piece, at == 0) for at, piece in enumerate(pieces)]
 
 
 def _cut(text: str, longest: int) -> list[str]:
     """Pieces of at most this length, cut at the widest break on offer. None is blank."""
+    if len(text) <= longest and text[:1].isalnum():
+        return [text]
     pieces = []
     start = 0
     while len(text) - start > longest:
@@ -109,6 +113,12 @@ def _cut(text: str, longest: int) -> list[str]:
         start = at + len(gap)
     pieces.append(text[start:])
     return [piece for piece in pieces if piece.strip(f" \t\n\xa0{GAP}{CODE_ON}{CODE_OFF}")]
+
+
+def _labelled(block: Block, document: Document) -> Block:
+    return Block(
+        block.kind, _label(block, document.title), block.level or _TERM_LEVEL, block.anchor
+    )
 
 
 def _label(block: Block, title: str) -> str:

@@ -1,6 +1,7 @@
 """Finding a page's content, and clearing from it what is not content."""
 
 from collections import Counter
+from functools import lru_cache
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
@@ -74,22 +75,24 @@ def clear(root: LexborNode, *, has_landmark: bool) -> None:
     doomed = root.css(_FURNITURE)
     suspects = root.css("form, footer" if has_landmark else "form, footer, aside, body > header")
     for node in root.css("[class]"):
-        classes = (node.attrs.get("class") or "").lower().split()
-        if not _MARGINAL_CLASSES.isdisjoint(classes) or _hidden_by_class(classes):
+        is_marginal, is_chrome = _judge_classes(node.attrs["class"])
+        if is_marginal:
             doomed.append(node)
-        elif not _CHROME_NAMES.isdisjoint(classes) and node.tag not in ("span", "code", "a"):
+        elif is_chrome and node.tag not in ("span", "code", "a"):
             suspects.append(node)
     suspects += [
         node
-        for node in root.css("div[id], ul[id], td[id], aside[id]")
-        if (node.id or "").lower() in _CHROME_NAMES and not _named_after_heading(node)
+        for node in root.css("[id]")
+        if (node.id or "").lower() in _CHROME_NAMES
+        and node.tag in ("div", "ul", "td", "aside")
+        and not _named_after_heading(node)
     ]
     for node in root.css("[style]"):
         style = squash(node.attrs.get("style") or "").lower()
         numbering = "user-select:none" in style and node.text().strip().isdigit()
         if numbering or "display:none" in style or "visibility:hidden" in style:
             doomed.append(node)
-    doomed += [node for node in root.css(":is(h1, h2, h3, h4, h5, h6, dt) a") if _is_glyph(node)]
+    doomed += filter(_is_glyph, root.css(f":is({_HEADINGS}, dt) a"))
     if suspects:
         half = _prose_length(root) / 2
         doomed += [node for node in suspects if _prose_length(node) <= half and not _credits(node)]
@@ -157,7 +160,7 @@ def _only(parent: LexborNode, selectors: tuple[str, ...], share: float) -> Lexbo
     for selector in selectors:
         nodes = parent.css(selector)
         # A match includes its own node, so equal counts mean that the rest are nested in the first.
-        if not nodes or len(nodes[0].css(selector)) != len(nodes):
+        if not nodes or (len(nodes) > 1 and len(nodes[0].css(selector)) != len(nodes)):
             continue
         if share == 0 or _prose_length(nodes[0]) > share * _prose_length(parent):
             return nodes[0]
@@ -169,11 +172,15 @@ def _prose_length(node: LexborNode) -> int:
     return len(squash(node.text())) - linked
 
 
-def _hidden_by_class(classes: list[str]) -> bool:
+@lru_cache(maxsize=10_000)
+def _judge_classes(attribute: str | None) -> tuple[bool, bool]:
+    """Whether the classes mark an element as no content, and whether they hint at it."""
+    classes = (attribute or "").lower().split()
     # "hidden md:block" and "d-none d-lg-block" are hidden on phones only.
-    return not _HIDDEN_CLASSES.isdisjoint(classes) and not any(
-        ":" in name or name.count("-") == 2 for name in classes
-    )
+    responsive = any(":" in name or name.count("-") == 2 for name in classes)
+    is_hidden = not responsive and not _HIDDEN_CLASSES.isdisjoint(classes)
+    is_marginal = is_hidden or not _MARGINAL_CLASSES.isdisjoint(classes)
+    return is_marginal, not _CHROME_NAMES.isdisjoint(classes)
 
 
 def _named_after_heading(node: LexborNode) -> bool:

@@ -5,27 +5,29 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from itertools import pairwise
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import tantivy
 from rapidfuzz import process
 from rapidfuzz.distance import OSA
 
 from quoth.indexing.analyser import Analyser, Word, fold, is_stop, split_words, term_of
-from quoth.indexing.languages import is_english
-from quoth.indexing.semantic import Vectors
+from quoth.indexing.languages import LIGHT_WORDS, is_english
+from quoth.indexing.semantic import RELATED, Vectors
 from quoth.indexing.store import Page, Store
 
 BYTES_PER_TOKEN = 4
 
-_CANDIDATES = 100
+_CANDIDATES = 200
+_PAGE_CANDIDATES = 100
 _MOST_TERMS = 32
 _MOST_PAIRS = 16
 _MOST_CORRECTIONS = 4
 _SHORTEST_TYPO = 5
-_TOKENS_PER_LEADER = 400
+_TOKENS_PER_LEADER = 300
+_LIGHT_RARITY = 0.3
 
-_PAIRS_WEIGHT = 0.25
+_PAIRS_WEIGHT = 0.35
 _PAGE_WEIGHT = 0.25
 _NAME_WEIGHT = 0.2
 _MEANING_WEIGHT = 0.5
@@ -95,11 +97,11 @@ class Index(Store):
     def search(self, query: Query) -> list[int]:
         """Passage ids, best first."""
         weights = {form: t.weight for t in query.context + query.terms for form in t.forms}
-        scores = self._passages.best("text", weights, query.pairs)
+        scores = self._passages.best(_CANDIDATES, "text", weights, query.pairs)
         if self._vectors and self._reads(query, scores):
             scores = _fuse(scores, self._vectors.similarities(query.text, list(scores), 30))
-        by_text = self._pages.best("text", weights)
-        by_name = self._pages.best("name", weights)
+        by_text = self._pages.best(_PAGE_CANDIDATES, "text", weights)
+        by_name = self._pages.best(_PAGE_CANDIDATES, "name", weights)
         for passage_id in scores:
             number = self.page_number(passage_id)
             scores[passage_id] += (
@@ -108,6 +110,12 @@ class Index(Store):
                 + self.pages[number].prior
             )
         return sorted(scores, key=scores.__getitem__, reverse=True)
+
+    def means_the_same(self, query: Query, passage_id: int) -> bool:
+        """Whether a passage is about the question in other words. Needs the semantic extra."""
+        if not (self._vectors and self._reads(query, {})):
+            return False
+        return self._vectors.similarities(query.text, [passage_id], 0).get(passage_id, 0) >= RELATED
 
     def best_pages(self, passage_ids: list[int], limit: int) -> list[Page]:
         numbers = list(dict.fromkeys(map(self.page_number, passage_ids)))
@@ -150,6 +158,9 @@ class Index(Store):
         counts = {stem: self._passages.count(stem) for stem in stems}
         found = max(counts.values(), default=0)
         rarity = math.log(1 + (len(self.sizes) - found + 0.5) / (found + 0.5))
+        # Most pairs of characters that the site lacks only straddle two words that it has.
+        is_light = word.text in LIGHT_WORDS or (word.is_gram and not found)
+        rarity *= _LIGHT_RARITY if is_light and not word.is_literal else 1
         return Term(frozenset(stem for stem in stems if counts[stem]), word.share, rarity)
 
     def _corrected(self, word: Word) -> Term | None:
@@ -176,7 +187,11 @@ class _Terms:
         return self._searcher.doc_freq("text", term)
 
     def best(
-        self, name: str, weights: dict[str, float], pairs: Iterable[tuple[str, str]] = ()
+        self,
+        limit: int,
+        name: str,
+        weights: dict[str, float],
+        pairs: Iterable[tuple[str, str]] = (),
     ) -> dict[int, float]:
         """BM25 scores in one field by id, best first, scaled so that the best is 1."""
         make = tantivy.Query
@@ -185,9 +200,10 @@ class _Terms:
         query = make.boolean_query(
             [(tantivy.Occur.Should, make.boost_query(*clause)) for clause in weighted]
         )
-        hits = self._searcher.search(query, _CANDIDATES, count=False).hits
-        ids = self._searcher.fast_field_values("id", [address for _, address in hits])
-        return {int(at or 0): hit[0] / hits[0][0] for at, hit in zip(ids, hits, strict=True)}
+        hits = self._searcher.search(query, limit, count=False).hits
+        ids: list[Any] = self._searcher.fast_field_values("id", [address for _, address in hits])
+        top = hits[0][0] if hits else 1
+        return {at or 0: score / top for at, (score, _) in zip(ids, hits, strict=True)}
 
 
 def _may_be_typo(word: Word) -> bool:

@@ -14,6 +14,8 @@ from quoth.storage import Database
 from quoth.terminal import progress
 
 MODEL = "Xenova/all-MiniLM-L6-v2"
+# Most unrelated texts have a lower cosine than this, and hardly any answers do.
+RELATED = 0.3
 _DIMENSIONS = 384
 _VECTORS_FILE = "vectors.npy"
 _CACHE_FORMATS = [["CREATE TABLE vectors (hash BLOB PRIMARY KEY, vector BLOB NOT NULL)"]]

@@ -76,13 +76,16 @@ def write_index(folder: Path, site: Site, documents: list[Document], home: Home)
             title = terms_of(document.title)
             whole = [title * 2]
             passages = split_passages(document)
-            rows = []
+            rows, texts = [], {}
             for passage_id, passage in enumerate(passages, first):
                 body = " ".join([s.marked for s in passage.sentences if s.kind != Kind.HEADING])
                 headings, terms = terms_of(" ".join(passage.headings)), terms_of(body)
                 whole += (headings, terms)
-                _add(passage_terms, passage_id, text=(title + headings) * 2 + terms)
+                texts[passage_id] = (title + headings) * 2 + terms
                 rows.append((passage_id, len(unmarked(body).encode()), encode(passage)))
+            # Together, since each one that comes alone has to wake tantivy's thread.
+            for passage_id, text in texts.items():
+                _add(passage_terms, passage_id, text=text)
             db.executemany("INSERT INTO passages VALUES (?, ?, ?)", rows)
             _add(page_terms, number, text="".join(whole), name=terms_of(page_key(document.url)))
             size = sum(row[1] for row in rows)
