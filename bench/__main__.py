@@ -1,0 +1,35 @@
+import os
+from pathlib import Path
+
+import click
+
+from bench import citations, indexing, quality, report, serving
+from bench.sites import Sites
+
+BENCHMARKS = {
+    "relay": serving.relay,
+    "first-text": serving.first_text,
+    "streams": serving.streams,
+    "indexing": indexing.indexing,
+    "search": indexing.search,
+    "scale": indexing.scale,
+    "quality": quality.quality,
+    "citations": citations.citations,
+    "report": report.report,
+}
+
+
+@click.command()
+@click.option("--data", type=click.Path(exists=True, path_type=Path), help="The question sets.")
+@click.argument("names", nargs=-1, type=click.Choice([*BENCHMARKS, "semantic"]))
+def main(data: Path | None, names: tuple[str, ...]) -> None:
+    """Run these benchmarks, or all but `semantic`."""
+    for name in [name for name in os.environ if name.upper().startswith(("ANTHROPIC_", "QUOTH_"))]:
+        del os.environ[name]
+    for name in names or BENCHMARKS:
+        os.environ["QUOTH_SEMANTIC"] = str(name == "semantic")
+        for line in BENCHMARKS.get(name, quality.quality)(Sites(data)):
+            click.echo(f"{name:<11}{line}")
+
+
+main()

@@ -1,0 +1,114 @@
+"""The sites and peers that the benchmarks use, fetched once into bench/work."""
+
+import json
+import os
+import re
+import shutil
+import subprocess
+import sys
+import tarfile
+from dataclasses import dataclass
+from pathlib import Path
+
+HERE = Path(__file__).resolve().parent
+WORK = HERE / "work"
+DEBIAN = {
+    "python3.11-doc": "doc/python3.11/html",
+    "mkdocs-doc": "doc/mkdocs/html",
+    "postgresql-doc-15": "doc/postgresql-doc-15/html",
+    "debian-reference-ja": "debian-reference",
+}
+_PYTHON_QUESTIONS = [
+    "How do I read a file line by line?",
+    "What is the default timeout of a socket?",
+    "How can I sort a dictionary by value?",
+    "Does asyncio support subprocesses on Windows?",
+    "How do I parse a date from a string?",
+]
+
+
+@dataclass(frozen=True)
+class Cost:
+    cpu_s: float
+    peak_mib: float
+
+
+def measure(command: list[str | Path], folder: Path) -> Cost:
+    """CPU of all threads and children, start-up included."""
+    with subprocess.Popen(command, cwd=folder, stdout=subprocess.DEVNULL) as process:
+        _, status, usage = os.wait4(process.pid, 0)
+        process.returncode = os.waitstatus_to_exitcode(status)
+    if process.returncode:
+        raise subprocess.CalledProcessError(process.returncode, command)
+    return Cost(usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024)
+
+
+def home_for(name: str) -> Path:
+    home = WORK / "homes" / name
+    home.mkdir(parents=True, exist_ok=True)
+    return home
+
+
+def index(name: str, site: Path) -> Cost:
+    return measure([sys.executable, "-m", "quoth", "index", site], home_for(name))
+
+
+def peers() -> Path:
+    folder = WORK / "peers"
+    shutil.copytree(HERE / "peers", folder, dirs_exist_ok=True)
+    if not (folder / "node_modules").exists():
+        subprocess.run(["npm", "install", "--silent", "--no-package-lock"], cwd=folder, check=True)
+    return folder
+
+
+def debian(package: str) -> Path:
+    folder = WORK / package
+    if not (folder / "usr").exists():
+        folder.mkdir(parents=True, exist_ok=True)
+        subprocess.run(
+            ["apt-get", "download", package], cwd=folder, check=True, capture_output=True
+        )
+        subprocess.run(["dpkg", "-x", next(folder.glob("*.deb")), folder], check=True)
+    return folder / "usr/share" / DEBIAN[package]
+
+
+def hugo() -> Path:
+    """Quoth's manual, built by Hugo with line numbers, listings, tags and redirects."""
+    folder = WORK / "hugo"
+    shutil.rmtree(folder, ignore_errors=True)
+    shutil.copytree(HERE / "hugo", folder)
+    (folder / "content/docs").mkdir(parents=True)
+    for source in (HERE.parent / "content").rglob("*.md"):
+        header, _, body = source.read_text().partition("\n\n")
+        title = header.splitlines()[0].removeprefix("Title: ")
+        fields = {"title": title, "tags": [source.parent.name], "aliases": [f"/old/{source.stem}"]}
+        body = re.sub(r"\{filename\}(?:\S*/)?(\S+)\.md", r"/docs/\1/", body)
+        (folder / "content/docs" / source.name).write_text(f"{json.dumps(fields)}\n{body}")
+    subprocess.run(["hugo", "--quiet", "--minify"], cwd=folder, check=True)
+    return folder / "public"
+
+
+@dataclass(frozen=True)
+class Sites:
+    """`data` has a folder for each question set, with site.tar.gz and questions.jsonl."""
+
+    data: Path | None
+
+    @property
+    def question_sets(self) -> list[Path]:
+        return sorted(self.data.glob("*/questions.jsonl")) if self.data else []
+
+    def unpacked(self, questions: Path) -> Path:
+        folder = WORK / questions.parent.name
+        if not folder.exists():
+            with tarfile.open(questions.with_name("site.tar.gz")) as archive:
+                archive.extractall(folder, filter="data")
+        return folder / "site"
+
+    def large(self) -> tuple[str, Path, list[str]]:
+        """The aws site and its questions or, without the data, Python's documentation."""
+        for file in self.question_sets:
+            if file.parent.name == "aws":
+                lines = file.read_text().splitlines()
+                return "aws", self.unpacked(file), [json.loads(line)["question"] for line in lines]
+        return "python3.11-doc", debian("python3.11-doc"), _PYTHON_QUESTIONS * 10
