@@ -48,7 +48,8 @@ def scale(sites: Sites) -> Iterator[str]:
     times = _search_ms("tenfold", questions)
     yield (
         f"10 x {name} ({len(_open('tenfold').pages):,} pages): {ten.cpu_s / one.cpu_s:.1f} times "
-        f"the CPU, {ten.peak_mib:.0f} MiB; a search {median(times):.1f} ms, slowest {max(times):.1f}"
+        f"the CPU, {ten.peak_mib:.0f} MiB; "
+        f"a search {median(times):.1f} ms, the slowest {max(times):.1f}"
     )
 
 

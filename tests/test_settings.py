@@ -1,7 +1,7 @@
 import pytest
 
 from quoth.errors import QuothError
-from quoth.settings import load_credentials, load_settings
+from quoth.settings import load_credentials, load_settings, unknown_variables
 from tests.support.sites import write
 
 
@@ -55,6 +55,11 @@ def test_origins_are_spelt_as_browsers_do(tmp_path, monkeypatch, written):
 def test_a_bad_setting_is_named(tmp_path, toml, named):
     with pytest.raises(QuothError, match=named):
         load_settings(write(tmp_path, {"quoth.toml": toml}))
+
+
+def test_a_misspelt_variable_is_noticed(tmp_path):
+    write(tmp_path, {".env": "QUOTH_DAILY_BUDGET=1\nquoth_max_tokens=5\nOTHER=1"})
+    assert unknown_variables(tmp_path) == ["QUOTH_DAILY_BUDGET"]
 
 
 def test_a_bad_secret_setting_is_not_echoed(tmp_path):

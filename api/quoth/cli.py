@@ -1,5 +1,6 @@
 """The `quoth` command. Each subcommand imports what it needs, so that none waits for another's."""
 
+import io
 import json
 import logging
 import sys
@@ -14,6 +15,7 @@ import click
 from quoth import files
 from quoth.errors import QuothError
 from quoth.home import Home
+from quoth.settings import unknown_variables
 from quoth.terminal import inert, one_line, start_logging
 
 if TYPE_CHECKING:
@@ -188,6 +190,8 @@ def report(
 
 def main() -> None:
     start_logging()
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # Not every terminal has every character.
     try:
         quoth(prog_name="quoth")
     except QuothError as error:
@@ -199,7 +203,10 @@ def main() -> None:
 
 
 def _home(folder: Path | None = None) -> Home:
-    return Home.open(folder or Path.cwd())
+    home = Home.open(folder or Path.cwd())
+    for name in unknown_variables(home.folder):
+        logger.warning("%s is not a setting, and is ignored. Check its spelling.", name)
+    return home
 
 
 def _index(home: Home) -> "Index":

@@ -2,12 +2,14 @@
 
 import difflib
 import json
+import os
 import re
 import tomllib
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 from urllib.parse import urlsplit
 
+from dotenv import dotenv_values
 from pydantic import (
     AfterValidator,
     BeforeValidator,
@@ -208,6 +210,14 @@ def load_credentials(folder: Path) -> Credentials:
         return Credentials(_env_file=_env_file(folder))
     except ValidationError as error:
         raise QuothError(_explain(error, "ANTHROPIC_")) from None
+
+
+def unknown_variables(folder: Path) -> list[str]:
+    """Names in `.env` or the environment that look like settings. A misspelt cap is no cap."""
+    file = _env_file(folder)
+    names = {*os.environ, *(dotenv_values(file, encoding="utf-8-sig") if file else ())}
+    known = {f"QUOTH_{name.upper()}" for name in Settings.model_fields}
+    return sorted(n for n in names if n.upper().startswith("QUOTH_") and n.upper() not in known)
 
 
 def _env_file(folder: Path) -> Path | None:

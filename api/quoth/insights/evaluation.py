@@ -54,8 +54,10 @@ def read_cases(path: Path) -> list[Case]:
             valid = isinstance(pages, list) and pages and all(isinstance(p, str) for p in pages)
             if not (valid and question.strip().encode()):
                 raise ValueError
-        except (ValueError, KeyError, AttributeError, RecursionError):
-            raise QuothError(f"{path}, line {number}: expected a line like {_EXAMPLE}") from None
+        except (ValueError, KeyError, AttributeError, RecursionError) as error:
+            is_json = not isinstance(error, json.JSONDecodeError)
+            cause = "needs a question and its pages" if is_json else "is not one JSON object"
+            raise QuothError(f"{path}, line {number} {cause}. Write it like {_EXAMPLE}") from None
         cases.append(Case(question, [page.strip() for page in pages]))
     if not cases:
         raise QuothError(f"{path} has no questions. Write one on each line, like {_EXAMPLE}")

@@ -4,11 +4,11 @@ import logging
 from pathlib import Path
 from typing import Any
 
+import pelican.plugins.signals as signals
 from jinja2 import pass_context
 from jinja2.runtime import Context
 from markupsafe import Markup
 
-from pelican.plugins import signals
 from quoth.errors import QuothError
 from quoth.home import Home
 from quoth.publishing.finish import finish_pelican, go_live

@@ -16,7 +16,7 @@ from quoth.terminal import start_logging
 from quoth.web.app import App
 from quoth.web.streaming import GRACE_S
 
-_FOLDER_VARIABLE = "QUOTH_WORKER_FOLDER"
+_FOLDER_VARIABLE = "_QUOTH_WORKER_FOLDER"
 _STALLED_READER_MS = 30_000
 
 logger = logging.getLogger("quoth")
