@@ -5,7 +5,15 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from quoth.errors import QuothError
-from quoth.limits.arithmetic import Rate, Usage, cost_microusd, full_at, most_microusd, take
+from quoth.limits.arithmetic import (
+    Rate,
+    Usage,
+    cost_microusd,
+    day_caps,
+    full_at,
+    most_microusd,
+    take,
+)
 from quoth.limits.prices import find_prices
 from quoth.limits.visitors import visitor_key
 from quoth.settings import Settings
@@ -52,6 +60,14 @@ def test_no_usage_costs_more_than_its_reservation(model, usage, slack):
     size = usage.input + usage.cache_write + usage.cache_read + slack
     most = most_microusd(size, usage.output, prices, caching=usage.cache_write > 0)
     assert cost_microusd(usage, prices) <= most
+
+
+@pytest.mark.parametrize(
+    ("caps", "dollars"),
+    [((2000, 100, 2), 0.5), ((2000, 100, 0.1), 0.5), ((2000, 100, 40), 10), ((9, 99, 40), 40)],
+)
+def test_one_visitors_share_of_the_money(caps, dollars):
+    assert day_caps(*caps).visitor_cost_microusd == dollars * 10**6
 
 
 def test_the_owners_prices_win_and_an_unknown_model_needs_both():

@@ -1,4 +1,5 @@
 import sqlite3
+import time
 from contextlib import closing
 
 import pytest
@@ -11,7 +12,7 @@ from quoth.limits.redis_ledger import RedisLedger
 from quoth.limits.sqlite_ledger import SqliteLedger
 
 DAYS = ["2027-01-01", "2027-01-02"]
-CAPS = Totals(5, 3, 10**12)
+CAPS = Totals(5, 3, 10**12, 10**11)
 VISITORS = st.sampled_from("ab")
 STEPS = st.one_of(
     st.tuples(st.just("take"), VISITORS, st.floats(1.8e9, 1.8e9 + 30)),
@@ -33,12 +34,13 @@ def play(ledger, rate, steps):
             results.append(ledger.take(step[0], rate, step[1]))
         elif kind == "reserve":
             visitor, day, answers, cost = step
-            results.append(ledger.reserve(day, visitor, Totals(answers, answers, cost), CAPS))
+            results.append(ledger.reserve(day, visitor, Totals(answers, answers, cost, cost), CAPS))
             held += [step] * (not results[-1])
         elif held:
             visitor, day, answers, cost = held.pop(0)
             back = -answers * step[1]
-            ledger.settle(day, visitor, Totals(back, back, -int(cost * step[0])))
+            unused = -int(cost * step[0])
+            ledger.settle(day, visitor, Totals(back, back, unused, unused))
         results.append(spent := ledger.spent(DAYS))
         assert all(0 <= day.cost_microusd <= CAPS.cost_microusd for day in spent.values())
         assert all(0 <= day.answers <= CAPS.answers for day in spent.values())
@@ -78,9 +80,11 @@ def test_idle_visitors_are_deleted_from_sqlite(tmp_path, keep, clock):
     assert ledger.spent([utc_day(clock.now)]) == {utc_day(clock.now): Totals(1, 0, 5)}
 
 
+@pytest.mark.usefixtures("clear_of_midnight")
 def test_every_key_in_redis_expires(redis, keep, clock):
     ledger, admin = keep(RedisLedger(redis.url)), keep(Redis.from_url(redis.url))
     ledger.take("visitor", Rate(2, 0.1), clock.now)
     ledger.reserve(DAYS[0], "visitor", Totals(1, 1, 5), CAPS)
     lifetimes = sorted(admin.ttl(key) for key in admin.keys())  # noqa: SIM118
-    assert lifetimes == pytest.approx([11, 90_000, 400 * 86400], abs=10)
+    day_s = -time.time() % 86400 + 1000
+    assert lifetimes == pytest.approx([11, day_s, 400 * 86400], abs=10)

@@ -14,7 +14,7 @@ import pytest
 from quoth.home import Home
 from quoth.limits.arithmetic import Totals, utc_day
 from quoth.limits.limiter import open_ledger
-from tests.support.fake_claude import CUT, HANG, Status, Text, ToolUse, says
+from tests.support.fake_claude import CUT, HANG, Status, Text, ToolUse, event, says, steps
 from tests.support.servers import (
     Events,
     ProcessServer,
@@ -81,6 +81,16 @@ def test_one_visitors_day_ends_in_quotes_for_them_alone(serve, store):
     assert server.ask(headers=visitor(1)).end["mode"] == "claude"
 
 
+def test_one_visitor_cannot_take_the_whole_budget(serve, store, claude, clock):
+    server = serve(price_in=1, price_out=1, **store)
+    claude.default, costly = CUT, "\x01" * 7999 + "a"
+    reasons = [server.ask(costly, selection=costly).end["reason"] for _ in range(5)]
+    assert reasons[-1] == "budget"
+    assert 500_000 < spent(server.folder, clock.now).cost_microusd < 650_000
+    claude.will(says("Yes."))
+    assert server.ask(headers=visitor(1)).end["mode"] == "claude"
+
+
 @pytest.mark.parametrize("cap", ["daily_answers", "daily_budget_usd"])
 def test_a_spent_cap_gives_quotes_and_one_warning(serve, claude, caplog, cap):
     server = serve(**{cap: 0})
@@ -109,6 +119,14 @@ def test_calls_that_were_never_taken_up_cost_nothing(serve, claude, clock, keep)
     )
     assert keep(ThreadServer(server.folder, clock)).ask().end["reason"] == "unavailable"
     until(lambda: spent(server.folder, clock.now) == Totals())
+
+
+def test_an_error_before_any_block_costs_only_its_input(serve, claude, clock):
+    server = serve()
+    overloaded = event("error", error={"type": "overloaded_error"})
+    claude.default = lambda request: [steps(request)[0], overloaded]
+    assert server.ask().end["reason"] == "unavailable"
+    until(lambda: 0 <= spent(server.folder, clock.now).cost_microusd - claude.bill_microusd() <= 2)
 
 
 def test_each_call_that_may_have_been_billed_stays_spent(serve, claude, clock):

@@ -7,6 +7,8 @@ from decimal import Decimal
 
 # The API adds instructions of its own for tools and citations, and bills them as input.
 HIDDEN_PROMPT_TOKENS = 1500
+_LEAST_VISITOR_SHARE = 0.25
+_LEAST_VISITOR_MICROUSD = 500_000
 
 
 @dataclass(frozen=True)
@@ -28,6 +30,7 @@ class Totals:
     answers: int = 0
     visitor_answers: int = 0
     cost_microusd: int = 0
+    visitor_cost_microusd: int = 0
 
 
 @dataclass(frozen=True)
@@ -65,6 +68,14 @@ def full_at(bucket: Bucket, rate: Rate) -> float:
     return bucket.updated_at + (rate.burst - bucket.tokens) / rate.per_second
 
 
+def day_caps(answers: int, visitor_answers: int, dollars: float) -> Totals:
+    """A count of answers alone would let one visitor's costly questions take all the money."""
+    budget = int(Decimal(str(dollars)) * 1_000_000)
+    share = max(_LEAST_VISITOR_SHARE, visitor_answers / max(answers, 1))
+    own = max(_LEAST_VISITOR_MICROUSD, int(budget * min(share, 1)))
+    return Totals(answers, visitor_answers, budget, own)
+
+
 def cap_passed(used: Totals, wanted: Totals, caps: Totals) -> str:
     """The setting whose cap the call would pass, or "" if it fits."""
     if wanted.answers and used.answers + wanted.answers > caps.answers:
@@ -73,15 +84,14 @@ def cap_passed(used: Totals, wanted: Totals, caps: Totals) -> str:
         return "visitor_per_day"
     if used.cost_microusd + wanted.cost_microusd > caps.cost_microusd:
         return "daily_budget_usd"
+    # Not counting this call, so that no model is too dear for a visitor's first question.
+    if used.visitor_cost_microusd > caps.visitor_cost_microusd:
+        return "visitor_per_day"
     return ""
 
 
 def utc_day(now: float) -> str:
     return datetime.fromtimestamp(now, UTC).date().isoformat()
-
-
-def microusd(dollars: float) -> int:
-    return int(Decimal(str(dollars)) * 1_000_000)
 
 
 def cost_microusd(usage: Usage, prices: tuple[Price, ...]) -> int:

@@ -8,7 +8,7 @@ from typing import Protocol
 
 from quoth.errors import Refusal, StoreDown
 from quoth.home import Home
-from quoth.limits.arithmetic import Rate, Totals, microusd, utc_day
+from quoth.limits.arithmetic import Rate, Totals, day_caps, utc_day
 from quoth.limits.redis_ledger import RedisLedger
 from quoth.limits.sqlite_ledger import SqliteLedger
 from quoth.settings import Settings
@@ -83,26 +83,26 @@ class Limiter:
         self, visitor: str, answers: int, cost_microusd: int, settings: Settings
     ) -> Reservation | None:
         """None if a cap would be passed. Raises StoreDown if that cannot be known."""
-        day, wanted = utc_day(self._clock()), Totals(answers, answers, cost_microusd)
-        budget = microusd(settings.daily_budget_usd)
-        caps = Totals(settings.daily_answers, settings.visitor_per_day, budget)
+        day, wanted = utc_day(self._clock()), _own(answers, cost_microusd)
+        caps = day_caps(settings.daily_answers, settings.visitor_per_day, settings.daily_budget_usd)
         passed = await self._ledgers[0].run(lambda store: store.reserve(day, visitor, wanted, caps))
         if passed and passed != "visitor_per_day":
             self._warnings.warn(
                 f"{passed} {day}",
-                f"The day's budget is spent: {passed} = {getattr(settings, passed)} has no room "
-                "for another answer. Visitors get quotes until midnight UTC. Raise it to go on.",
+                f"The day's budget is spent or reserved: {passed} = {getattr(settings, passed)} "
+                "has no room for another answer, so visitors get quotes. "
+                "Raise it, or wait for midnight UTC.",
             )
         return None if passed else Reservation(day, visitor, wanted)
 
     def settle(self, reservation: Reservation, cost_microusd: int) -> None:
         """Return what was not used, without waiting. If that fails, it stays spent."""
-        self._change(reservation, Totals(0, 0, cost_microusd - reservation.totals.cost_microusd))
+        self._change(reservation, _own(0, cost_microusd - reservation.totals.cost_microusd))
 
     def release(self, reservation: Reservation) -> None:
         """Return everything, for a call that the model never took up."""
         held = reservation.totals
-        self._change(reservation, Totals(-held.answers, -held.answers, -held.cost_microusd))
+        self._change(reservation, _own(-held.answers, -held.cost_microusd))
 
     async def sweep(self) -> None:
         now = self._clock()
@@ -117,6 +117,11 @@ class Limiter:
     def _change(self, reservation: Reservation, change: Totals) -> None:
         day, visitor = reservation.day, reservation.visitor
         self._ledgers[0].submit(lambda store: store.settle(day, visitor, change))
+
+
+def _own(answers: int, cost_microusd: int) -> Totals:
+    """What a call adds to the site's day, it adds to its visitor's too."""
+    return Totals(answers, answers, cost_microusd, cost_microusd)
 
 
 def visitor_rate(settings: Settings, times: int = 1) -> Rate:

@@ -9,7 +9,7 @@ from quoth.storage import connect_redis
 
 PREFIX = "quoth:ledger:1:"  # The number is the format's version.
 _KEEP_DAY_S = 400 * 86400
-_KEEP_VISITOR_S = 86400 + 3600
+_PAST_MIDNIGHT_S = 1000  # Longer than any answer may take.
 
 _TAKE = """
 local burst, per_second, now = tonumber(ARGV[1]), tonumber(ARGV[2]), tonumber(ARGV[3])
@@ -35,17 +35,21 @@ if found[1] ~= ARGV[2] then
     answers, cost = math.max(answers, tonumber(ARGV[3])), math.max(cost, tonumber(ARGV[4]))
 end
 local more, more_own, more_cost = tonumber(ARGV[5]), tonumber(ARGV[6]), tonumber(ARGV[7])
-local own = tonumber(redis.call('GET', visitor)) or 0
+local mine = redis.call('HMGET', visitor, 'answers', 'cost_microusd')
+local own, own_cost = tonumber(mine[1]) or 0, tonumber(mine[2]) or 0
 local passed = ''
-if ARGV[8] then
-    if more ~= 0 and answers + more > tonumber(ARGV[8]) then passed = 'daily_answers'
-    elseif more ~= 0 and own + more_own > tonumber(ARGV[9]) then passed = 'visitor_per_day'
-    elseif cost + more_cost > tonumber(ARGV[10]) then passed = 'daily_budget_usd' end
+if ARGV[9] then
+    if more ~= 0 and answers + more > tonumber(ARGV[9]) then passed = 'daily_answers'
+    elseif more ~= 0 and own + more_own > tonumber(ARGV[10]) then passed = 'visitor_per_day'
+    elseif cost + more_cost > tonumber(ARGV[11]) then passed = 'daily_budget_usd'
+    elseif own_cost > tonumber(ARGV[12]) then passed = 'visitor_per_day' end
 end
 if passed == '' then
     answers, cost = math.max(0, answers + more), math.max(0, cost + more_cost)
-    if more_own ~= 0 then
-        redis.call('SET', visitor, math.max(0, own + more_own), 'EX', {_KEEP_VISITOR_S})
+    own, own_cost = math.max(0, own + more_own), math.max(0, own_cost + tonumber(ARGV[8]))
+    redis.call('HSET', visitor, 'answers', own, 'cost_microusd', own_cost)
+    if not mine[1] then
+        redis.call('EXPIRE', visitor, 86400 - redis.call('TIME')[1] % 86400 + {_PAST_MIDNIGHT_S})
     end
 end
 redis.call('HSET', day, 'answers', answers, 'cost_microusd', cost)

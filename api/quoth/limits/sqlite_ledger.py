@@ -13,10 +13,12 @@ _FORMATS = [
         """CREATE TABLE days (
             day TEXT PRIMARY KEY, answers INTEGER NOT NULL, cost_microusd INTEGER NOT NULL)""",
         """CREATE TABLE visitor_days (
-            day TEXT, visitor TEXT, answers INTEGER NOT NULL,
+            day TEXT, visitor TEXT, answers INTEGER NOT NULL, cost_microusd INTEGER NOT NULL,
             PRIMARY KEY (day, visitor)) WITHOUT ROWID""",
     ]
 ]
+_OR_ADD = """ON CONFLICT DO UPDATE SET
+    answers = answers + excluded.answers, cost_microusd = cost_microusd + excluded.cost_microusd"""
 
 
 class SqliteLedger:
@@ -38,10 +40,12 @@ class SqliteLedger:
             site = db.execute("SELECT answers, cost_microusd FROM days WHERE day = ?", (day,))
             answers, cost_microusd = site.fetchone() or (0, 0)
             own = db.execute(
-                "SELECT answers FROM visitor_days WHERE day = ? AND visitor = ?", (day, visitor)
+                "SELECT answers, cost_microusd FROM visitor_days WHERE day = ? AND visitor = ?",
+                (day, visitor),
             )
-            (visitor_answers,) = own.fetchone() or (0,)
-            passed = cap_passed(Totals(answers, visitor_answers, cost_microusd), wanted, caps)
+            own_answers, own_microusd = own.fetchone() or (0, 0)
+            used = Totals(answers, own_answers, cost_microusd, own_microusd)
+            passed = cap_passed(used, wanted, caps)
             if not passed:
                 self._add(day, visitor, wanted)
         return passed
@@ -64,15 +68,12 @@ class SqliteLedger:
         self._database.close()
 
     def _add(self, day: str, visitor: str, change: Totals) -> None:
-        self._database.connection.execute(
-            """INSERT INTO days VALUES (?, ?, ?) ON CONFLICT (day) DO UPDATE SET
-            answers = answers + excluded.answers,
-            cost_microusd = cost_microusd + excluded.cost_microusd""",
+        db = self._database.connection
+        db.execute(
+            f"INSERT INTO days VALUES (?, ?, ?) {_OR_ADD}",
             (day, change.answers, change.cost_microusd),
         )
-        if change.visitor_answers:
-            self._database.connection.execute(
-                """INSERT INTO visitor_days VALUES (?, ?, ?) ON CONFLICT (day, visitor)
-                DO UPDATE SET answers = answers + excluded.answers""",
-                (day, visitor, change.visitor_answers),
-            )
+        db.execute(
+            f"INSERT INTO visitor_days VALUES (?, ?, ?, ?) {_OR_ADD}",
+            (day, visitor, change.visitor_answers, change.visitor_cost_microusd),
+        )
