@@ -40,6 +40,10 @@ def test_origins_are_spelt_as_browsers_do(tmp_path, monkeypatch, written):
         ("daily_budget_usd = -1", "daily_budget_usd"),
         ("daily_budget_usd = nan", "daily_budget_usd"),
         ('daily_budget_usd = "2,50"', "daily_budget_usd"),
+        ('state_dir = "~no-such-user/x"', "state_dir"),
+        ("visitor_burst = 0", "visitor_burst"),
+        ('api_url = "http://example.org:port"', "api_url"),
+        ('site_url = "http://[x/y"', "site_url"),
         ("visitor_per_minute = 0", "visitor_per_minute"),
         ('redis_url = "redis://127.0.0.1"', "needs secret"),
         ('trusted_proxies = ["*"]', "trusted_proxies"),
@@ -55,6 +59,12 @@ def test_origins_are_spelt_as_browsers_do(tmp_path, monkeypatch, written):
 def test_a_bad_setting_is_named(tmp_path, toml, named):
     with pytest.raises(QuothError, match=named):
         load_settings(write(tmp_path, {"quoth.toml": toml}))
+
+
+def test_a_key_that_cannot_be_sent_is_named_but_not_echoed(tmp_path):
+    with pytest.raises(QuothError, match="ANTHROPIC_API_KEY: has a line break") as caught:
+        load_credentials(write(tmp_path, {".env": 'ANTHROPIC_API_KEY="abc\nxyz"'}))
+    assert "xyz" not in str(caught.value)
 
 
 def test_a_misspelt_variable_is_noticed(tmp_path):

@@ -180,11 +180,11 @@ def report(
     home = _home(dest)
     found, records = read_report(home, _index(home), time.time())
     if html_file:
-        files.replace(html_file, exports.as_html(found).encode())
+        files.export(html_file, exports.as_html(found).encode())
     if csv_file:
-        files.replace(csv_file, exports.as_csv(records))
+        files.export(csv_file, exports.as_csv(records))
     if eval_file:
-        files.replace(eval_file, exports.as_cases(records).encode())
+        files.export(eval_file, exports.as_cases(records).encode())
     _say(json.dumps(asdict(found), indent=2) if as_json else exports.as_text(found))
 
 

@@ -29,7 +29,7 @@ class Home:
 
     @cached_property
     def state_dir(self) -> Path:
-        return (self.folder / self.settings.state_dir.expanduser()).resolve()
+        return (self.folder / self.settings.state_dir).resolve()
 
     def current_index(self) -> Path:
         """The index that is live now. Raises QuothError if there is none."""

@@ -44,6 +44,8 @@ def origin_of(url: str) -> str:
 def _web_address(url: str) -> str:
     if not re.fullmatch(r"(?i)https?://[^\s/?#*@]+[^\s?#]*", url):
         raise ValueError("must be a full address such as https://example.org")
+    # Each raises ValueError, for a port or a host that cannot be.
+    _ = urlsplit(url).port, origin_of(url)
     return url.rstrip("/")
 
 
@@ -78,6 +80,13 @@ class Credentials(BaseSettings):
     api_key: SecretStr = SecretStr("")
     base_url: Address = "https://api.anthropic.com"
 
+    @field_validator("api_key")
+    @classmethod
+    def _fits_a_header(cls, key: SecretStr) -> SecretStr:
+        if not re.fullmatch(r"[ -~]*", key.get_secret_value()):
+            raise ValueError("has a line break or another character that no key has")
+        return key
+
 
 class Settings(BaseSettings):
     model_config = Credentials.model_config | SettingsConfigDict(env_prefix="QUOTH_")
@@ -93,7 +102,7 @@ class Settings(BaseSettings):
     stall_timeout_s: float = Field(20, gt=0, le=120)
     answer_timeout_s: float = Field(120, gt=0, le=900)
 
-    visitor_burst: Count = Field(10, ge=1)
+    visitor_burst: int = Field(10, ge=1, le=10**9)
     visitor_per_minute: float = Field(6, ge=0.001, le=1e9)
     visitor_per_day: Count = 100
     daily_answers: Count = 2000
@@ -148,6 +157,14 @@ class Settings(BaseSettings):
         if not re.fullmatch(r"[\w-]+(/[\w-]+)*", path.strip("/"), re.ASCII):
             raise ValueError("must be a plain path such as ask or help/ask")
         return path.strip("/")
+
+    @field_validator("state_dir")
+    @classmethod
+    def _expanded(cls, path: Path) -> Path:
+        try:
+            return path.expanduser()
+        except RuntimeError:
+            raise ValueError("names the home of a user who is not known") from None
 
     @field_validator("trusted_proxies")
     @classmethod

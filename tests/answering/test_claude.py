@@ -117,6 +117,13 @@ def test_a_rejected_key_is_logged_once_with_the_remedy(serve, caplog):
     assert caplog.text.count("Set a valid ANTHROPIC_API_KEY") == 1
 
 
+def test_the_owner_is_told_why_a_call_gave_no_text(serve, claude, caplog):
+    server = serve()
+    claude.will(says(Thinking(), stop="max_tokens"), Status(400, "invalid_request_error"))
+    assert [server.ask().end["mode"] for _ in range(2)] == ["quotes"] * 2
+    assert "Raise max_tokens" in caplog.text and "invalid_request_error: No." in caplog.text
+
+
 def test_leaving_closes_the_upstream_call(serve, claude):
     claude.will(says(Text(["Half", HANG])))
     with serve(stall_timeout_s=120).stream() as response:

@@ -58,7 +58,15 @@ def test_a_new_topic_leaves_the_conversation_behind(server):
     assert server.ask("What is the licence?", history=history).sources[0] == "/licence.html"
 
 
-@pytest.mark.parametrize("question", ["summarise this", "What is this page about?", "总结本页"])
+@pytest.mark.parametrize("question", ["Who are you?", "What does && do?", "😀"])
+def test_a_question_with_no_words_to_search_is_not_answered_by_the_page(server, question):
+    answer = server.ask(question, page="/guide/logs")
+    assert (answer.citations, answer.end["grounded"]) == ([], False)
+
+
+@pytest.mark.parametrize(
+    "question", ["summarise this", "What is this page about?", "What's this about?", "总结本页"]
+)
 def test_the_current_page_can_be_summarised(server, question):
     answer = server.ask(question, page="/guide/logs")
     assert [citation["quote"] for citation in answer.citations] == [

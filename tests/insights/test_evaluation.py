@@ -26,7 +26,14 @@ def test_a_file_as_windows_saves_it(tmp_path):
 
 
 @pytest.mark.parametrize(
-    "line", ["[]", "{", '{"question": "a"}', '{"question": 1, "pages": ["a"]}']
+    "line",
+    [
+        "[]",
+        "{",
+        '{"question": "a"}',
+        '{"question": 1, "pages": ["a"]}',
+        '{"question": "a", "pages": "//[x"}',
+    ],
 )
 def test_a_bad_line_is_named(tmp_path, line):
     with pytest.raises(QuothError, match="line 2"):

@@ -35,6 +35,12 @@ def vote(server, answer_id, helpful, **fields):
         ('PASSWORD="hunter2!"', 'PASSWORD="[key]"'),
         ("Authorization: Bearer abc123def", "Authorization: Bearer [key]"),
         ("redis://:hunter2@localhost", "redis://:[key]@localhost"),
+        ("postgres://me:p@ss@db.example.org/x", "postgres://me:[key]@db.example.org/x"),
+        ("password=p@ssw0rd123 fails", "password=[key] fails"),
+        ("MY_SECRET  =  hunter2hunter2", "MY_SECRET  =  [key]"),
+        ("我的邮箱是a@b.com请问如何安装", "我的邮箱是[email]请问如何安装"),
+        ("token=abcdef12为什么", "token=[key]为什么"),
+        ("an jörg@bücher.de bitte", "an [email] bitte"),
     ],
 )
 def test_addresses_and_keys_are_masked(text, masked):
@@ -111,7 +117,8 @@ def test_a_second_vote_replaces_the_first(serve, store):
     assert vote(server, answer_id, True, note="Fine").status_code == 200
     form = {"id": answer_id, "helpful": "false", "note": "Write to me@example.org"}
     assert "Thank you" in server.http.post("/ask/feedback", data=form).text
-    assert astuple(logged(server)[0])[-2:] == (False, "Write to [email]")
+    (record,) = logged(server)
+    assert (record.helpful, record.note) == (False, "Write to [email]")
 
 
 def test_guessing_ids_is_refused_and_rate_limited(serve):

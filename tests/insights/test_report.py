@@ -1,9 +1,11 @@
 import csv
 import json
+from types import SimpleNamespace
 
 import pytest
 from selectolax.lexbor import LexborHTMLParser
 
+from quoth.insights.topics import group
 from tests.support.fake_claude import Status, says
 from tests.support.servers import ThreadServer
 from tests.support.sites import run
@@ -64,6 +66,25 @@ def test_every_export_keeps_hostile_text_inert(folder):
         assert not any(cell.lstrip().startswith(tuple("=+-@")) for cell in cells)
 
     assert json.loads(run(folder, "eval", "r.jsonl", "--json").stdout)["hit_at_1"] == 100
+
+
+def test_only_questions_that_stand_alone_are_exported_for_eval(serve):
+    server = serve(key=None)
+    first = server.ask("How do I install it?").end
+    follow_up = server.ask("and on Windows?", history=first["history"]).end
+    for end in (first, follow_up, server.ask("summarise this", page="/guide/logs").end):
+        assert server.http.post("/ask/feedback", json={"id": end["id"], "helpful": True}).is_success
+    run(server.folder, "report", "--eval", "r.jsonl")
+    file = server.folder / "r.jsonl"
+    assert json.loads(file.read_text())["question"] == "How do I install it?"
+    assert file.stat().st_mode & 0o077 == 0
+
+
+def test_a_vague_question_does_not_take_in_the_precise_ones():
+    asked = ["support", "support", "wix support", "drupal support", "drupal support today"]
+    records = [SimpleNamespace(question=question) for question in asked]
+    groups = group(records, lambda question: frozenset(question.split()))
+    assert sorted(map(len, groups)) == [1, 2, 2]
 
 
 def test_a_site_with_no_questions_has_a_report_too(prepare):

@@ -158,12 +158,14 @@ def test_a_server_under_load_follows_releases_and_drops_nothing(
     assert "Error" not in server.log
 
 
-def test_a_release_that_does_not_open_leaves_the_one_before_serving(prepare, keep):
+@pytest.mark.parametrize("part", ["site.sqlite", "passages/meta.json"])
+def test_a_release_that_does_not_open_leaves_the_one_before_serving(prepare, keep, part):
     folder = prepare()
     release(folder, 1)
     server = keep(ProcessServer(folder, "deployed"))
     release(folder, 2)
-    (folder / "deployed/current/index/site.sqlite").write_text("damaged")
+    (folder / "deployed/current/index" / part).write_text("damaged")
     assert "edition 1" in server.ask().citations[0]["quote"]
     assert "edition 1" in server.http.get("/guide/ports").text
     assert server.log.count("Keeping the release before") == 1
+    assert "Cannot read the index" in server.log

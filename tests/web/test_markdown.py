@@ -86,6 +86,18 @@ def test_emphasis_still_works_beside_them():
     assert whole("**2*3** *a* **粗**体 **re**do") == expected
 
 
+def test_bold_works_beside_chinese_and_japanese_punctuation():
+    expected = "<p><strong>注意：</strong>请。これは<strong>「重要」</strong>です</p>"
+    assert Reader(*"**注意：**请。これは**「重要」**です").finish() == expected
+
+
+@pytest.mark.parametrize(
+    "forged", ["&#x2e4a;1&#x2e4a;", "<x:%E2%B9%8A1%E2%B9%8A>", "\u2e4a1\u2e4a"]
+)
+def test_text_cannot_pass_for_a_citation(forged):
+    assert Reader("True.", CITE, f" False {forged}").finish().count('class="cite"') == 1
+
+
 @given(st.lists(st.sampled_from([*PIECES, "![i](/ok)", "<img src=x>", "<http://e.example>", '"'])))
 def test_nothing_runs_loads_or_links_elsewhere(pieces):
     allowed = "body p h3 ul ol li pre code em strong s br hr blockquote a div table thead tbody tr"

@@ -52,6 +52,7 @@ def test_a_refusal_has_its_status_and_keeps_the_question(serve, clock):
     response, page = submit(server, **fields, question="Mine")
     assert (response.status_code, response.headers["retry-after"]) == (429, "10")
     assert "10 s" in page.text() and hidden(page) == fields
+    assert page.css("details") == []
     clock.now += 2 * 86400
     response, page = submit(server, **fields, question="Mine")
     assert (response.status_code, hidden(page)) == (400, {})

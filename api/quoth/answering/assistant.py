@@ -74,12 +74,14 @@ class Answer:
         self._rounds: Rounds | None = None
         self._reason: Reason | None = None
         self._outcome: Outcome = "stopped"
+        self._stands_alone = True
 
     async def events(self) -> AsyncGenerator[Event]:
         """Starts with Sources and ends with one Done or Error. Close it to stop the model."""
         try:
             index, settings = self._assistant.index, self._assistant.settings
             context = gather(index, self._question, self._turns, settings.context_tokens)
+            self._stands_alone = context.stands_alone
             yield self.citer.sources(context.ranked)
             try:
                 self._rounds = self._plan(context)
@@ -164,10 +166,11 @@ class Answer:
             outcome=self._outcome,
             mode=self._mode,
             reason=self._reason,
-            cited=[base_path + url for url in self.citer.cited_pages],
+            cited=[base_path + url for url in dict.fromkeys(self.citer.cited_pages)],
             cost_microusd=self._rounds.cost_microusd if self._rounds else 0,
             first_text_ms=self._first_text_ms,
             total_ms=self._elapsed_ms(),
+            stands_alone=self._stands_alone,
         )
         if assistant.settings.question_log:
             assistant.services.log.add(record, assistant.settings.log_days)

@@ -20,7 +20,7 @@ class Citer:
 
     def __init__(self, index: Index, origin: str) -> None:
         self.cited: dict[str, Citation] = {}
-        self.cited_pages: dict[str, Page] = {}
+        self.cited_pages: list[str] = []
         self.shown: list[int] = []  # The passages that the answer may draw on, in the order sent.
         self._index = index
         self._origin = origin
@@ -54,7 +54,7 @@ class Citer:
         )
         section = passage.headings[-1] if passage.headings else ""
         citation = Citation(len(self.cited) + 1, url, page.title, words.strip(), section)
-        self.cited_pages[page.url] = page
+        self.cited_pages.append(page.url)
         return self.cited.setdefault(url, citation)
 
     def link(self, href: str) -> str | None:

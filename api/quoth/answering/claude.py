@@ -17,6 +17,7 @@ import httpx2
 import orjson
 
 from quoth.answering.sse import EventDecoder
+from quoth.insights.masking import mask
 from quoth.limits.arithmetic import Usage
 from quoth.settings import Credentials
 
@@ -142,7 +143,7 @@ class Claude:
             reply.declined = True
             wait = error.response.headers.get("retry-after", "0")
             passing = (status in (408, 409, 429) or status >= 500) and wait.isdecimal()
-            detail = f"HTTP {status}, {error.type or 'no error type'}. {_REMEDIES.get(status, '')}"
+            detail = f"HTTP {status}, {_cause(error)}. {_REMEDIES.get(status, '')}"
             raise CallFailed(str(status), detail, float(wait) if passing else None) from None
         except (anthropic.APIConnectionError, httpx2.HTTPError) as error:
             reply.declined = _never_connected(error)
@@ -150,6 +151,14 @@ class Claude:
             raise CallFailed("unreachable", detail, 0) from None
         assert isinstance(response, httpx2.Response)
         return response
+
+
+def _cause(error: anthropic.APIStatusError) -> str:
+    match error.status_code, error.body:
+        # Only these say which part of the request is wrong. Others might repeat the key.
+        case 400 | 404, {"error": {"message": str(message)}}:
+            return f"{error.type}: {mask(message[:300]).rstrip('.')}"
+    return error.type or "no error type"
 
 
 def _never_connected(error: BaseException | None) -> bool:
@@ -187,6 +196,8 @@ def _apply(event: Json, reply: Reply) -> list[str | Json]:
         reply.counts |= _counts(event)
         reply.final_output = _counts(event).get("output_tokens")
     elif kind == "error":
+        if not reply.blocks:
+            reply.final_output = reply.counts.get("output_tokens")
         raise CallFailed("upstream_error", f"the stream reported {event['error']['type']}.", 0)
     return []
 

@@ -13,6 +13,7 @@ from quoth.indexing.store import Page
 # Ways to point at the current page, in the panel's languages.
 _THIS_PAGE = re.compile(
     r"""(?ix) \b(?: summar(?:i[sz]e|y) (?=\W*$ | \s(?:of\s)?(?:this|it|the\spage)\b) | tl;?dr
+    | (?:what(?:['’]s|\sis)|explain)\sthis(?:\s(?:all\s)?about)?(?=\W*$)
     | (?:this|current)\s(?:page|post|article|guide|tutorial)
     | diese[rnm]?\s(?:seite|artikel) | zusammen(?:fassen|fassung)?(?=\W*$)
     | (?:est[ae]|nest[ae]|dest[ae])\s(?:página|artículo|artigo)
@@ -42,6 +43,7 @@ class Context:
     sent: list[int]
     page: Page | None
     wants_overview: bool  # Of the current page, with no topic of its own.
+    stands_alone: bool
 
 
 def gather(index: Index, question: Question, turns: list[Turn], tokens: int) -> Context:
@@ -57,13 +59,13 @@ def gather(index: Index, question: Question, turns: list[Turn], tokens: int) -> 
     if not about_page:
         query = _with_conversation(index, query, turns)
     ranked = index.search(query)
-    wants_overview = bool(page) and not (query.terms or query.context)
+    is_wordless = not (query.terms or query.context)
 
     first: list[int] = []
     if page:
         own = range(page.first, page.end)
         matching = _holding(index, page, selection) + [at for at in ranked if at in own]
-        if about_page or wants_overview:
+        if about_page or is_wordless:
             first = index.within([*matching, *own], int(tokens * _PAGE_SHARE))
             ranked = list(dict.fromkeys(first + ranked))
         else:
@@ -73,7 +75,8 @@ def gather(index: Index, question: Question, turns: list[Turn], tokens: int) -> 
         sent = list(range(len(index.sizes)))
     else:
         sent = index.worth_sending(ranked, tokens, first)
-    return Context(query, ranked, sent, page, wants_overview)
+    stands_alone = not (about_page or query.leans)
+    return Context(query, ranked, sent, page, about_page and is_wordless, stands_alone)
 
 
 def _with_conversation(index: Index, query: Query, turns: list[Turn]) -> Query:

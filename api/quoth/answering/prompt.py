@@ -2,17 +2,15 @@
 
 import re
 from dataclasses import dataclass, field
-from typing import Any
 
 import orjson
 
 from quoth.answering.citations import Citer
+from quoth.answering.claude import Json
 from quoth.answering.history import Turn
 from quoth.indexing.model import Kind, Sentence
 from quoth.indexing.search import Index
 from quoth.settings import Settings
-
-Json = dict[str, Any]
 
 MOST_SEARCHES = 2
 SEARCH_TOOL = {

@@ -21,6 +21,10 @@ _RETRY_PAUSE_S = 0.3
 _LONGEST_PAUSE_S = 2
 _LONGEST_QUERY = 300
 _CUT_SHORT = ("max_tokens", "model_context_window_exceeded", "pause_turn", "tool_use")
+_ALL_THOUGHT = (
+    "Claude used all of max_tokens before it wrote anything, so the visitor got quotes. "
+    "Raise max_tokens, or lower effort."
+)
 
 
 class NoAnswer(Exception):
@@ -89,6 +93,8 @@ class Rounds:
 
         refused = self._reply.stop_reason == "refusal"
         if not self._wrote:
+            if self._reply.stop_reason == "max_tokens":
+                self._model.warnings.warn("claude max_tokens", _ALL_THOUGHT)
             raise NoAnswer("unavailable", refused=refused)
         if refused:
             raise CallFailed("refused", "the model declined")

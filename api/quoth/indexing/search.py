@@ -11,10 +11,11 @@ import tantivy
 from rapidfuzz import process
 from rapidfuzz.distance import OSA
 
+from quoth.errors import QuothError
 from quoth.indexing.analyser import Analyser, Word, fold, is_stop, split_words, term_of
 from quoth.indexing.languages import LIGHT_WORDS, is_english
 from quoth.indexing.semantic import RELATED, Vectors
-from quoth.indexing.store import Page, Store
+from quoth.indexing.store import REMEDY, Page, Store
 
 BYTES_PER_TOKEN = 4
 
@@ -67,9 +68,12 @@ class Query:
 class Index(Store):
     def __init__(self, folder: Path, *, semantic: bool = True) -> None:
         super().__init__(folder)
-        self._passages = _Terms(folder / "passages")
-        self._pages = _Terms(folder / "pages")
-        self._vectors = Vectors.open(folder) if semantic else None
+        try:
+            self._passages = _Terms(folder / "passages")
+            self._pages = _Terms(folder / "pages")
+            self._vectors = Vectors.open(folder) if semantic else None
+        except (ValueError, EOFError) as error:
+            raise QuothError(f"Cannot read the index in {folder}: {error}. {REMEDY}") from None
         self.latins = tuple(sorted({page.latin for page in self.pages}))
         self.analysers = {latin: Analyser(latin) for latin in self.latins}
 

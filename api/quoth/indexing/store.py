@@ -18,6 +18,7 @@ from quoth.settings import origin_of
 
 FORMAT = 1
 STORE_FILE = "site.sqlite"
+REMEDY = "Run `quoth build`, `quoth index` or `quoth publish` again."
 SCHEMA = f"""
     PRAGMA journal_mode = OFF;
     PRAGMA synchronous = OFF;
@@ -69,20 +70,19 @@ class Store:
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
-        remedy = "Run `quoth build`, `quoth index` or `quoth publish` again."
         try:
             address = f"{(folder / STORE_FILE).resolve().as_uri()}?immutable=1&mode=ro"
             self._db = sqlite3.connect(address, uri=True, check_same_thread=False)
             weakref.finalize(self, self._db.close)
             if self._db.execute("PRAGMA user_version").fetchone()[0] != FORMAT:
-                raise QuothError(f"The index in {folder} is from another Quoth version. {remedy}")
+                raise QuothError(f"The index in {folder} is from another Quoth version. {REMEDY}")
             self.site = Site(**orjson.loads(self._db.execute("SELECT * FROM site").fetchone()[0]))
             rows = self._db.execute("SELECT json FROM pages ORDER BY id")
             self.pages = [Page(*orjson.loads(row)) for (row,) in rows]
             rows = self._db.execute("SELECT size FROM passages ORDER BY id")
             self.sizes: list[int] = [size for (size,) in rows]  # Bytes of text, by passage.
         except sqlite3.Error as error:
-            raise QuothError(f"Cannot read the index in {folder}: {error}. {remedy}") from None
+            raise QuothError(f"Cannot read the index in {folder}: {error}. {REMEDY}") from None
         self.total_size = sum(self.sizes)
         self._firsts = [page.first for page in self.pages]
         self._by_key = {page_key(page.path): page for page in self.pages}

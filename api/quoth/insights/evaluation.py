@@ -52,7 +52,7 @@ def read_cases(path: Path) -> list[Case]:
             question, pages = fields["question"], fields["pages"]
             pages = [pages] if isinstance(pages, str) else pages
             valid = isinstance(pages, list) and pages and all(isinstance(p, str) for p in pages)
-            if not (valid and question.strip().encode()):
+            if not (valid and all(map(_path, pages)) and question.strip().encode()):
                 raise ValueError
         except (ValueError, KeyError, AttributeError, RecursionError) as error:
             is_json = not isinstance(error, json.JSONDecodeError)
@@ -67,7 +67,7 @@ def read_cases(path: Path) -> list[Case]:
 def evaluate(index: Index, cases: list[Case], context_tokens: int) -> list[Result]:
     results = []
     for case in progress(cases, "Searching"):
-        named = {page: index.page_at(urlsplit(page.replace("\\", "/")).path) for page in case.pages}
+        named = {page: index.page_at(_path(page)) for page in case.pages}
         gold = {page.url for page in named.values() if page}
         ranked = index.search(index.query(case.question))
         found = [page.url for page in index.best_pages(ranked, 10)]
@@ -116,3 +116,7 @@ def describe(scores: Scores) -> str:
         f"hit@5 {scores.hit_at_5}, MRR@10 {scores.mrr}, gold page sent {scores.sent}"
     )
     return "\n".join([*lines, summary])
+
+
+def _path(page: str) -> str:
+    return urlsplit(page.replace("\\", "/")).path or "index.html"

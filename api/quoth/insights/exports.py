@@ -18,7 +18,7 @@ from quoth.terminal import counted, inert, one_line
 REASONS = {
     "no_key": "no key was set",
     "budget": "a daily cap was reached",
-    "unavailable": "Claude or the ledger was unavailable",
+    "unavailable": "Claude gave no answer, or the ledger was down",
 }
 _ROWS = 10
 _BAR_WIDTH = 20
@@ -61,10 +61,10 @@ def as_csv(records: list[Record]) -> bytes:
 
 
 def as_cases(records: list[Record]) -> str:
-    """Each up-voted question, with the pages that its answers cited."""
+    """Each up-voted question that stands alone, with the pages that its answers cited."""
     cases: dict[str, dict[str, None]] = {}
     for record in records:
-        if record.helpful and record.cited:
+        if record.helpful and record.cited and record.stands_alone:
             cases.setdefault(record.question, {}).update(dict.fromkeys(record.cited))
     lines = (
         json.dumps({"question": asked, "pages": list(pages)}) for asked, pages in cases.items()
@@ -106,6 +106,7 @@ def _lines(report: Report) -> Iterator[str]:
             yield f"{page.count:>7,}  {_short(page.title)}  {_short(page.url)}"
         yield f"\nNever cited: {counted(len(report.never_cited), 'page')}"
         yield from (f"{'':>9}{_short(page.url)}" for page in report.never_cited[:_ROWS])
+        yield from [f"{'':>9}… --html lists them all"] * (len(report.never_cited) > _ROWS)
 
     budget = report.daily_budget_usd
     yield f"\nBy day, against caps of {report.daily_answers:,} answers and {_money(budget)}"

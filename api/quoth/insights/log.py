@@ -42,6 +42,7 @@ class Record:
     total_ms: int
     helpful: bool | None = None
     note: str = ""
+    stands_alone: bool = True  # It needs no page, selection or earlier turn to make sense.
 
 
 class LogStore(Protocol):

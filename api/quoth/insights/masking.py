@@ -2,15 +2,21 @@
 
 import re
 
-_EMAIL = re.compile(r"(?<![\w.+%'-])[\w.+%'-]+@[\w-]+(?:\.[\w-]+)*\.[^\W\d]{2,}")
+import regex
+
+# Chinese, Japanese and Thai put no space between an address and the words around it.
+_LETTER = r"[\w--[\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}\p{Thai}ー]]"
+_EMAIL = regex.compile(
+    rf"(?V1)(?<![{_LETTER}.+%'\-])[{_LETTER}.+%'\-]++@(?:[{_LETTER}\-]++\.)+[{_LETTER}--\d]{{2,}}"
+)
 _NAMED = re.compile(
     r"""(?ix)
     ( (?:(?:api|access|secret|private)[_-]?key | token | secret | passw(?:or)?d)
-      ["']?\s?[:=]\s?["']?
-    | \b(?:bearer|basic)\s(?=\S{0,40}[\d=])
-    | ://[^\s/:@]{0,100}:(?=[^\s/@]{1,200}@) )
-    [^\s"'@,;]{6,}"""
+      ["']?\s{0,10}[:=]\s{0,10}["']?
+    | \b(?:bearer|basic)\s(?=\S{0,40}[\d=]) )
+    [^\s"',;\u3000-\u9fff\uff00-\uffef]{6,}"""
 )
+_IN_ADDRESS = re.compile(r"(://[^\s/:@]{0,100}:)[^\s/]{1,200}(?=@)")
 _PREFIXED = re.compile(
     r"(?<![\w-])(?:(?:sk|pk|rk|xox[a-z]|glpat|pypi)[-_]|(?:gh[pousr]|github_pat|hf|npm)_|AKIA|ASIA"
     r"|AIza|eyJ)(?=[\w.-]{0,80}[\dA-Z]|ant-|[\w-]{28})[\w.-]{12,}",
@@ -24,7 +30,9 @@ _SWITCH = re.compile(r"\d(?=[A-Za-z])|[A-Za-z](?=\d)|[a-z](?=[A-Z](?![a-z]{2}))"
 def mask(text: str) -> str:
     for pattern in (_PRIVATE_KEY, _PREFIXED):
         text = pattern.sub("[key]", text)
-    text = _EMAIL.sub("[email]", _NAMED.sub(r"\1[key]", text))
+    for pattern in (_IN_ADDRESS, _NAMED):
+        text = pattern.sub(r"\1[key]", text)
+    text = _EMAIL.sub("[email]", text)
     return _LONG_RUN.sub(lambda run: "[key]" if _looks_random(run[0]) else run[0], text)
 
 

@@ -29,7 +29,9 @@ def group(records: list[Record], terms_of: Callable[[str], frozenset[str]]) -> l
         for key in keys:
             for other in by_key[key]:
                 common = len(terms & other)
-                if (likeness := common / (len(terms) + len(other) - common)) > best:
+                likeness = common / (len(terms) + len(other) - common)
+                # Or "Is there support?" would take in every question about support for anything.
+                if likeness > best and common > 1:
                     leader, best = other, likeness
         if leader is terms:
             for key in keys:

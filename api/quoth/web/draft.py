@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 
 from quoth.answering.events import Citation
-from quoth.web.markdown import CARET, MARKER, Renderer
+from quoth.web.markdown import CARET, MARKER, Renderer, marker
 
 _SHAPES = re.compile(r"[\n\t*_`\[\]<>&\\|~]")
 _SHAPES_CODE = re.compile(r"[\n`~]")
@@ -62,9 +62,8 @@ class Draft:
         if (at := next(claims, None)) is not None:
             line = lines[at]
             end = len(line.rstrip(" \t|") if line.lstrip("> ").startswith("|") else line.rstrip())
-            marker = f"{MARKER}{citation.n}{MARKER}"
-            if not line[:end].endswith(marker):
-                lines[at] = line[:end] + marker + line[end:]
+            if not line[:end].endswith(marker(citation.n)):
+                lines[at] = line[:end] + marker(citation.n) + line[end:]
             self._source = "\n".join(lines)
         return self._redraw()
 

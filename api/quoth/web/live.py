@@ -84,5 +84,5 @@ class Follower:
         try:
             self.live = await asyncio.to_thread(lambda: Live(Home.open(folder), services))
             logger.info("Now serving: %s", self.live.describe())
-        except (QuothError, OSError) as error:
+        except Exception as error:
             logger.error("Keeping the release before, as the new one did not open. %s", error)

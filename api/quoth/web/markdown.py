@@ -1,15 +1,16 @@
 """The model's Markdown to HTML in which nothing runs, loads or links where it should not."""
 
 import re
+import secrets
+from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cache
 from html import escape
-from typing import Any
 
 from markdown_it import MarkdownIt
 from markdown_it.rules_core import StateCore
-from markdown_it.rules_inline import StateInline
+from markdown_it.rules_inline import StateInline, emphasis
 from markdown_it.token import Token
 
 from quoth.answering.events import Citation
@@ -19,13 +20,21 @@ from quoth.answering.events import Citation
 MARKER = "\u2e4a"
 CARET = "\ufdd7"  # Where an unfinished text goes on.
 
-_MARKER = re.compile(rf"{MARKER}(\d+){MARKER}")
+# An entity or an escaped address can spell the mark, but the model cannot know this number.
+_PROOF = str(secrets.randbits(48))
+_MARKER = re.compile(rf"{MARKER}{_PROOF}(\d+){MARKER}")
+_CJK = re.compile(r"[\u3000-\u9fff\uac00-\ud7af\uff00-\uffef]")
 _MARK_RUN = re.compile(r"\*+|_+")
 _OPEN_MARKS = re.compile(r"\\.|`+|\*+|~~")
 _LAST_MARKS = re.compile(r"(?<![*_~`\\])[*_~`\\]+\Z")
 _OPEN_LINK = re.compile(r"!?\[([^\[\]]*)\]\([^()\s]*\Z")
 _OPEN_TABLE = re.compile(r"(?:^|\n)\|.*\Z")
 _BLANK_HEAD = re.compile(r"<thead><tr>(?:<th></th>)+</tr></thead>")
+
+
+def marker(number: int) -> str:
+    """What stands for a citation in the source."""
+    return f"{MARKER}{_PROOF}{number}{MARKER}"
 
 
 @dataclass
@@ -105,7 +114,7 @@ class Renderer:
         return escape(_MARKER.sub("", content), quote=False), "".join(markers)
 
     def _marker(self, match: re.Match[str]) -> str:
-        citation = self.citations.get(int(match[1][:9]))
+        citation = self.citations.get(int(match[1]))
         if citation is None:
             return ""
         label = escape(f"{self.source_label} {citation.n}: {citation.title}")
@@ -121,28 +130,40 @@ def _parser() -> MarkdownIt:
     parser.disable(["reference", "lheading"])
     # Any link parses, so that a forbidden one is shown as its text and not as raw Markdown.
     setattr(parser, "validateLink", lambda url: True)  # noqa: B010
-    parser.inline.ruler.before("emphasis", "literal_marks", _literal_marks)
+    parser.inline.ruler.before("emphasis", "emphasis_marks", _emphasis_marks)
     parser.core.ruler.before("inline", "close_marks", _close_marks)
     return parser
 
 
-def _literal_marks(state: StateInline, silent: bool) -> bool:
-    """Leave `2*3`, `a*b` and `__init__` as written, though CommonMark finds emphasis in them."""
+def _emphasis_marks(state: StateInline, silent: bool) -> bool:
+    """Where a reader would disagree with CommonMark on what is emphasis, side with the reader.
+
+    `2*3`, `a*b` and `__init__` stay as written, and `**注意：**请` is bold.
+    """
     run = _MARK_RUN.match(state.src, state.pos, state.posMax)
     if run is None:
         return False
-    around = state.src[run.start() - 1 : run.start()] + state.src[run.end() : run.end() + 1]
-    if run[0][0] == "_":
-        literal = len(run[0]) > 1
+    marks = run[0]
+    before, after = state.src[run.start() - 1 : run.start()], state.src[run.end() : run.end() + 1]
+    seen: Counter[str] = vars(state).setdefault("marks_seen", Counter())
+    closes = seen[marks] % 2 == 1
+    if marks[0] == "_":
+        literal = len(marks) > 1
     else:
-        delimiters: list[Any] = state.delimiters
-        same = sum(d.marker == ord("*") and d.length == len(run[0]) for d in delimiters)
-        may_close = same // len(run[0]) % 2 == 1 and not around.isdigit()
-        literal = bool(re.fullmatch(r"[A-Za-z0-9)\]][A-Za-z0-9(]", around)) and not may_close
+        in_word = re.fullmatch(r"[A-Za-z0-9)\]][A-Za-z0-9(]", before + after) is not None
+        literal = in_word and (not closes or (before + after).isdigit())
     if literal:
-        state.pending += "" if silent else run[0]
+        state.pending += "" if silent else marks
         state.pos = run.end()
-    return literal
+        return True
+    if not emphasis.tokenize(state, silent):
+        return False
+    seen[marks] += 1
+    if marks == "**" and _CJK.search(before + after):
+        for delimiter in state.delimiters[-2:]:
+            delimiter.open = not closes and bool(after.strip())
+            delimiter.close = closes and bool(before.strip())
+    return True
 
 
 def _close_marks(state: StateCore) -> None:

@@ -54,7 +54,8 @@ class AskPage:
             message = labels["wait"].format(n=refusal.retry_after_s)
         else:
             message = labels["too_long"] if refusal.status == 413 and question else str(refusal)
-        return self._opening() + self._flag(message) + self._closing(question)
+        # A refusal may have cost the visitor nothing, so it must not cost us much.
+        return self._opening(recap=False) + self._flag(message) + self._closing(question)
 
     def thanks(self) -> str:
         return self._opening() + self._flag(self._labels["thanks"]) + self._closing()
@@ -103,7 +104,7 @@ class AskPage:
             html += str(parts.feedback(labels, self._fields | {"id": event.id}))
         return html + self._closing()
 
-    def _opening(self) -> str:
+    def _opening(self, *, recap: bool = True) -> str:
         try:
             turns = self._live.services.history.unseal(self._fields["history"])
         except Refusal:
@@ -111,6 +112,7 @@ class AskPage:
         earlier = [
             (turn.question, Markup("".join(html for _, html in Renderer().blocks(turn.answer))))
             for turn in turns
+            if recap
         ]
         return self._head + str(self._parts.opening(self._labels, earlier))
 
