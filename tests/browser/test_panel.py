@@ -190,6 +190,21 @@ def test_keys_do_what_they_should_and_stay_in_the_panel(visitor):
     expect(visitor.turn).to_contain_text("s/")
 
 
+@pytest.mark.parametrize(
+    "css",
+    ["body { position: absolute; inset: 0 }", "body { overflow: hidden } main { width: 1100px }"],
+)
+def test_it_covers_no_text_of_a_layout_that_ignores_margins(serve, visit, css):
+    pages = {"index.html": page("T", "<p>Text.</p>", head=f"<style>{css}</style>")}
+    visitor = visit(serve(pages).url)
+    paragraph = visitor.page.locator("main p")
+    before = paragraph.bounding_box()
+    panel, text = visitor.open().panel.bounding_box(), paragraph.bounding_box()
+    assert text["x"] + text["width"] <= panel["x"]
+    visitor.press("Close")
+    assert paragraph.bounding_box() == before
+
+
 def test_it_sits_beside_the_page_and_their_styles_do_not_touch(serve, visit):
     hostile = "<style>html{font-size:5px;--quoth-accent:rgb(1,2,3)} *{color:red!important;letter-spacing:9px} dialog,button{display:none}</style>"
     visitor = visit(serve({"index.html": page("T", "<p>Text.</p>", head=hostile)}).url)

@@ -13,7 +13,7 @@ KETTLE = "The kettle boils water for the whole household in about three minutes.
 def read(tmp_path):
     def read(source, selector="", **entry):
         write(tmp_path, {"a.html": source})
-        return read_document(tmp_path, Entry("a.html", "a.html", **entry), "/", selector)
+        return read_document(tmp_path, Entry("a.html", "a.html", **entry), "", selector)
 
     return read
 
@@ -68,6 +68,37 @@ def test_what_only_resembles_furniture_stays(read):
         <details><summary>More</summary>Inside.</details>"""
     expected = ["Arrows move.", "A note.", "Wide.", "More", "Inside.", KETTLE]
     assert texts(read(page("T", body + PROSE))) == expected
+
+
+@pytest.mark.parametrize(
+    ("part", "kept"),
+    [
+        ("<h2><button>Dogs</button></h2>", "Dogs"),
+        ("<h2>Dogs<button>Copy</button></h2>", "Dogs"),
+        ("<button>Are dogs allowed?</button>", "Are dogs allowed?"),
+        ('<button aria-expanded="false">Bringing your own dog</button>', "Bringing your own dog"),
+        ('<div class="menu">Green tea costs nine euros.</div>', "Green tea costs nine euros."),
+        ('<aside class="sidebar"><p class="sidebar-title">Tip</p>Warm the pot beforehand.', "Tip"),
+        ('<label for="a">Windows</label><label for="b">macOS</label>', "macOS"),
+    ],
+)
+def test_content_in_the_shape_of_furniture_stays(read, part, kept):
+    assert kept in [block.text for block in read(page("T", PROSE + part)).blocks]
+
+
+def test_sections_beside_the_article_stay(read):
+    body = f"<main><article>{PROSE}</article><section>Closed today.</section><div>No</div></main>"
+    assert texts(read(html(body))) == [KETTLE, "Closed today."]
+
+
+def test_no_class_name_takes_away_what_the_author_wrote(read):
+    content = f'{PROSE}<div class="social">We meet on Fridays at the mill.</div>'
+    assert len(texts(read(page("T", content), content_html=content))) == 2
+
+
+def test_a_post_with_no_text_does_not_become_its_themes(read):
+    with pytest.raises(Skipped, match="no text"):
+        read(html(f"<img src=a><div>{PROSE}</div>"), content_html="<img src=a>")
 
 
 @pytest.mark.parametrize("glyph", ["¶", "#", "\uf0c1", "🔗"])
@@ -194,6 +225,9 @@ def test_known_content_is_found_in_a_theme_with_no_landmarks(read):
         html(f"<h1>My site</h1><h2>Kettles</h2>{PROSE}", "Kettles | My site"),
         html(f"<h1>Kettles</h1>{PROSE}", "My site"),
         html(PROSE, "Kettles"),
+        html(f"<h1>Overview</h1>{PROSE}<h1>Use</h1>", "Kettles"),
+        html(f"<h1>1. Overview</h1>{PROSE}", "Kettles"),
+        html(f'<main><h1>Kettles<a href="#k">#</a></h1>{PROSE}</main>', "Kettles — My site"),
     ],
 )
 def test_the_title_is_the_pages_own(read, source):

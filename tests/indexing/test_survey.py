@@ -25,8 +25,12 @@ def survey(tmp_path):
     return survey
 
 
-def teaser(topic, text):
-    return f'<article><h2><a href="/{topic}.html">{topic}</a></h2>{text}</article>'
+def teaser(topic, text, site=""):
+    return f'<article><h2><a href="{site}/{topic}.html">{topic}</a></h2>{text}</article>'
+
+
+def card(topic):
+    return f'<article><h2>{topic}</h2><p>On {topic}.</p><a href="{topic}.html"></a></article>'
 
 
 def canonical(href):
@@ -47,6 +51,9 @@ def canonical(href):
             html(teaser("cups", "<p>Hi.</p>") + teaser("spoons", "<p>Ho.</p>")),
             "listing",
         ),
+        ("full.html", html(teaser("cups", prose("cups"), "https://own.example/docs")), "listing"),
+        ("cards.html", html(card("cups") + card("spoons")), "listing"),
+        ("v2/404.html", page("Lost", "<p>Not found.</p>"), "error page"),
         ("2026.html", html(teaser("cups", prose("cups"))), "listing"),
         (
             "all.html",
@@ -64,7 +71,29 @@ def test_only_the_real_pages_are_kept(survey, path, source, reason):
 
 def test_a_real_page_with_a_listings_name_is_kept(survey):
     pages = {"tag/oh.html": page("Oh", prose("oh")), "search.html": page("Search", prose("search"))}
+    pages["errors/404/index.html"] = page("404", "<p>The teapot is missing.</p>")
+    pages["search/syntax.html"] = page("Syntax", "<li>Quotes match a whole phrase." * 9)
     assert survey(pages).skipped == {}
+
+
+def test_a_post_whose_heading_leads_back_to_its_listing_is_kept(survey):
+    pages = {
+        "blog.html": html(teaser("cups", prose("cups")) + teaser("jugs", prose("jugs")), "blog"),
+        "jugs.html": page("jugs", teaser("blog", prose("jugs"))),
+    }
+    assert survey(pages).skipped.keys() == {"blog.html"}
+
+
+def test_a_page_that_shares_text_but_has_its_own_is_no_compilation(survey):
+    shared = [prose(f"{name} 1") + prose(f"{name} 2") + prose(f"{name} 3") for name in "ab"]
+    own = "<p>Only this page says how to follow a kettle across its renames.</p>"
+    pages = {f"{n}.html": page(f"Part {n}", text) for n, text in enumerate(shared)}
+    assert survey(pages | {"log.html": page("Log", own + "".join(shared))}).skipped == {}
+
+
+def test_a_page_in_an_undeclared_charset_is_named(survey, caplog):
+    survey({"ansi.html": "<p>Crème brûlée".encode("cp1252"), "about.html": "<p>It is \ufffd."})
+    assert "in 1 page, such as ansi.html: not UTF-8" in caplog.text
 
 
 def test_a_canonical_counts_only_if_it_names_another_page_of_this_site(survey):

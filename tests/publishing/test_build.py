@@ -8,7 +8,17 @@ import pytest
 from selectolax.lexbor import LexborHTMLParser
 
 from tests.support.servers import ProcessServer, ThreadServer, until
-from tests.support.sites import PELICANCONF, indexed_text, open_index, post, run, snapshot, write
+from tests.support.sites import (
+    PELICANCONF,
+    TEAPOT,
+    index_site,
+    indexed_text,
+    open_index,
+    post,
+    run,
+    snapshot,
+    write,
+)
 
 CONTENT = {
     "content/brewing.md": post(
@@ -22,6 +32,8 @@ CONTENT = {
     "content/draft.md": post("Draft", "LEAK3", status="Draft"),
     "content/hidden.md": post("Hidden", "LEAK4", status="hidden"),
     "content/pages/private.md": "Title: Private\nQuoth: No\n\nLEAK5",
+    "content/pages/yaml.md": "---\ntitle: Y\ntags:\n  - a\nquoth: false\n---\nLEAK7",
+    "content/film.md": post("Film", "<video></video>"),
     "content/deleted.md": post("Deleted", "LEAK6"),
 }
 CONFIGS = {
@@ -70,6 +82,50 @@ def test_published_content_is_indexed_once_and_each_page_has_one_button(
             assert ("data-css" in button.attrs) == ("THEME" in CONFIGS[config])
     cited = server.ask("How long do I steep?").citations[0]["url"]
     assert "KEPT1" in server.http.get(cited).text
+
+
+def test_pages_that_pelican_withholds_stay_out_when_its_output_is_indexed(tmp_path):
+    build(site(tmp_path))
+    run(tmp_path, "index", "site")
+    assert re.findall(r"LEAK\d", indexed_text(open_index(tmp_path))) == ["LEAK6"]
+
+
+def test_a_sub_sites_pages_are_cited_in_its_folder(tmp_path):
+    plugin = """from pelican import Pelican, signals
+def translate(generator, writer):
+    settings = generator.settings
+    if settings["DEFAULT_LANG"] == "en":
+        output = settings["OUTPUT_PATH"] + "/fr"
+        Pelican(settings | {"DEFAULT_LANG": "fr", "OUTPUT_PATH": output}).run()
+def register():
+    signals.article_writer_finalized.connect(translate)
+"""
+    posts = {
+        "content/a.md": post("A", "Tea.", slug="a", lang="en"),
+        "content/a-fr.md": post("A", "Du thé.", slug="a", lang="fr"),
+        "content/b.md": post("B", "Du café.", slug="b", lang="fr"),
+        "plugins/sub.py": plugin,
+    }
+    config = 'PLUGIN_PATHS = ["plugins"]\nPLUGINS = ["sub"]\nARTICLE_LANG_SAVE_AS = ""'
+    build(site(tmp_path, config, posts))
+    assert {page.url for page in open_index(tmp_path).pages} == {"a.html", "fr/a.html", "fr/b.html"}
+
+
+def test_a_template_page_is_indexed_on_request(tmp_path):
+    files = {"content/cv.jinja": "<p>Taster of KEPT9.</p>", "quoth.toml": 'include = ["cv.html"]'}
+    build(site(tmp_path, 'TEMPLATE_PAGES = {"cv.jinja": "cv.html"}', CONTENT | files))
+    assert "KEPT9" in indexed_text(open_index(tmp_path))
+
+
+def test_editors_files_and_linked_folders_stop_nothing(tmp_path):
+    litter = {"content/._brewing.md": b"\0\5\x16\xff", "content/~$brewing.md": b"\xff"}
+    (write(site(tmp_path), litter) / "content/.#brewing.md").symlink_to("owner@host.1")
+    build(tmp_path)
+    (tmp_path / "site/pages").rename(tmp_path / "elsewhere")
+    (tmp_path / "site/pages").symlink_to(tmp_path / "elsewhere")
+    assert "Quoth: indexed" in build(tmp_path, "pelican").stdout
+    write(tmp_path, {"quoth.toml": "modle = 1"})
+    assert "Did you mean model" in build(tmp_path, "pelican", ok=False).stderr
 
 
 def test_a_plugins_list_and_markdown_settings_are_left_alone(tmp_path):
@@ -184,3 +240,10 @@ def test_the_devserver_rebuilds_on_save_and_survives_a_bad_one(tmp_path, keep):
     write(tmp_path, {"content/brewing.md": post("Brewing", "Add a zebra.")})
     until(lambda: server.ask("zebra").sources == ["/brewing.html"], 60)
     assert "zebra" in server.http.get("/brewing.html").text
+
+
+def test_the_devserver_puts_back_the_buttons_that_another_generator_took(tmp_path, keep):
+    index_site(tmp_path, add_button=True)
+    server = keep(ProcessServer(tmp_path, "--watch"))
+    write(tmp_path / "site", TEAPOT)
+    until(lambda: "data-quoth" in server.http.get("/install.html").text, 60)

@@ -81,9 +81,23 @@ def test_settings_travel_and_secrets_do_not(tmp_path, to):
     assert (settings.daily_budget_usd, settings.daily_answers, settings.secret) == (0.25, 9, None)
 
 
+def test_a_release_has_a_sites_aliases_and_its_hosts_dotfiles(tmp_path, caplog):
+    kept = {".nojekyll": "", "guide/.htaccess": "x", ".well-known/security.txt": "x"}
+    private = dict.fromkeys([".htpasswd", ".git/.htaccess", "drafts/a.txt", "../out/a"], "HUSH")
+    site = write(tmp_path / "site", kept | private)
+    for alias, target in {"latest": "guide", "next": "drafts", "out": "../out", "up": "."}.items():
+        (site / alias).symlink_to(target)
+    release(tmp_path, 1)
+    released = snapshot(tmp_path / "deployed/current/site")
+    assert kept.keys() <= released.keys() and not any(b"HUSH" in c for c in released.values())
+    assert released["latest/ports.html"] == released["guide/ports.html"]
+    assert "1 link leading outside the site, such as out." in caplog.text
+
+
 def test_a_production_build_leaves_drafts_and_their_files_out(tmp_path):
     files = {
-        "pelicanconf.py": PELICANCONF,
+        "pelicanconf.py": PELICANCONF + 'STATIC_PATHS = ["blog"]',
+        "content/blog/d.md": post("D", "HUSH", status="skip"),
         "publishconf.py": 'from pelicanconf import *\nSITEURL = "https://example.org/blog"',
         "content/a.md": post("A", "Public. " * 50),
         "content/b.md": post("B", "HUSH [x]({static}plan.txt)", status="draft", save_as="b.html"),

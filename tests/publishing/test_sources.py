@@ -16,6 +16,8 @@ from tests.support.sites import write
         ("Title: A\n\nSet this line.\n\nStatus: draft\n", False),
         ("Title: A\n\n```\nStatus: draft\n```", False),
         ("Title: A\n\n    Status: draft\n", False),
+        ("Title: A\nStatus: published\n\nStatus: Draft\n", False),
+        ("Title: A\n\n## Proposal\n\nStatus: Draft\n", False),
         ("Title: A\nDraft: false\n\nStatus: drafting the bill", False),
     ],
 )

@@ -19,7 +19,7 @@ _HEADINGS = "h1, h2, h3, h4, h5, h6"
 _BLOCKS = """
     p, div, li, ul, ol, dl, dt, dd, section, article, aside, header, footer, main, blockquote,
     figure, figcaption, details, summary, address, center, fieldset, legend, form, hr, hgroup,
-    table, caption, td, th"""
+    table, caption, td, th, button, label[for]"""
 _LONGEST_CELL = 1500
 _LINES_IN_CODE = re.compile(f"\n?{_EDGE}+\n?|{_BREAK}")
 _TOUCHING = re.compile(rf"{GAP}(?=\w+[ .(]+\w)")

@@ -96,7 +96,7 @@ class Document:
     starters: tuple[str, ...] = ()
     canonical: str = ""
     links: frozenset[str] = frozenset()
-    teased: tuple[str, ...] = ()  # Links in its subheadings, as a listing has.
+    teased: tuple[str, ...] = ()  # Links that head something, as in a listing.
     has_landmark: bool = True
     copies: list[str] = field(default_factory=list)  # Paths of pages skipped in its favour.
 

@@ -2,7 +2,6 @@
 
 import posixpath
 import re
-from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import accumulate
 from pathlib import Path
@@ -10,10 +9,11 @@ from pathlib import Path
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from quoth.indexing.blocks import find_anchors, read_blocks
+from quoth.indexing.furniture import clear, is_glyph
 from quoth.indexing.languages import guess_language
+from quoth.indexing.links import read_links
 from quoth.indexing.model import Block, Document, Skipped, has_text, prose_sample, unmarked
-from quoth.indexing.regions import IGNORE_ATTRIBUTE, clear, find_content
-from quoth.indexing.urls import is_absolute, link_key
+from quoth.indexing.regions import IGNORE_ATTRIBUTE, find_content, squash
 
 LARGEST_PAGE_MB = 10
 DEEPEST_PAGE = 1000
@@ -36,12 +36,12 @@ class Entry:
     url: str
     title: str = ""
     lang: str = ""
-    content_html: str = ""
+    content_html: str | None = None
     starters: tuple[str, ...] = ()
     vouched: bool = False  # Known to be a real page, so no guess may skip it.
 
 
-def read_document(folder: Path, entry: Entry, base_path: str, selector: str = "") -> Document:
+def read_document(folder: Path, entry: Entry, site_url: str, selector: str = "") -> Document:
     """Raises Skipped."""
     tree = _parse(folder / entry.path)
     meta = {
@@ -56,18 +56,16 @@ def read_document(folder: Path, entry: Entry, base_path: str, selector: str = ""
     if any(node and IGNORE_ATTRIBUTE in node.attrs for node in (tree.root, tree.body)):
         raise Skipped("ignored by its attribute")
 
-    known = _known_text(entry.content_html)
+    known = _known_text(entry.content_html or "")
+    if entry.content_html is not None and not (known or selector):
+        raise Skipped("no text")
     root, has_landmark = find_content(tree, selector, known)
     title = entry.title or _title(tree, root) or posixpath.basename(entry.path)
     anchors = find_anchors(root)
-    clear(root, has_landmark=has_landmark)
-
-    inward = _inward_links(root, entry, base_path)
-    linked = sum(len(node.text().strip()) for node, _ in inward)
-    titling = {link.mem_id for link in _heading_links(root)}
-    teased = tuple(key for node, key in inward if node.mem_id in titling)
+    clear(root, known, has_landmark=has_landmark)
+    links = read_links(root, entry.path, site_url)
     blocks = read_blocks(root, anchors)
-    _require_text(blocks, 0 if entry.vouched else linked)
+    _require_text(blocks, 0 if entry.vouched else links.length)
 
     canonical = tree.head and tree.head.css_first("link[rel=canonical]")
     declared = tree.root and (tree.root.attrs.get("lang") or tree.root.attrs.get("xml:lang"))
@@ -80,8 +78,8 @@ def read_document(folder: Path, entry: Entry, base_path: str, selector: str = ""
         description=" ".join(meta.get("description", "").split())[:300],
         starters=entry.starters or split_starters(meta.get("quoth-starters", "")),
         canonical=(canonical and canonical.attrs.get("href")) or "",
-        links=frozenset(key for _, key in inward),
-        teased=teased,
+        links=links.keys,
+        teased=links.teased,
         has_landmark=has_landmark,
     )
 
@@ -112,7 +110,7 @@ def _parse(file: Path) -> LexborHTMLParser:
 def _known_text(html: str) -> str:
     if not html:
         return ""
-    return find_content(LexborHTMLParser(html), "body", "")[0].text()
+    return squash(find_content(LexborHTMLParser(html), "body", "")[0].text())
 
 
 def _title(tree: LexborHTMLParser, root: LexborNode) -> str:
@@ -122,34 +120,18 @@ def _title(tree: LexborHTMLParser, root: LexborNode) -> str:
     headings = [_heading_text(heading) for heading in tree.css("h1, h2")[:8]]
     if opening := [text for text in headings if text and full.startswith(text)]:
         return max(opening, key=len)
-    own = root.css_first("h1")
-    text = _heading_text(own) if own else ""
+    own = root.css("h1")
+    text = _heading_text(own[0]) if own else ""
     names_site = root.tag == "body" and full.endswith(text)
-    return (full if names_site else text) or full or next(iter(headings), "")
+    names_section = (len(own) > 1 or text.startswith("1. ")) and text not in full
+    return ("" if names_site or names_section else text) or full or text or next(iter(headings), "")
 
 
 def _heading_text(heading: LexborNode) -> str:
     text = " ".join(unmarked(heading.text()).split())
+    for link in filter(is_glyph, heading.css("a")[-1:]):
+        text = text.removesuffix(link.text().strip()).rstrip()
     return re.sub(r"\s*(?:[¶§🔗\ue000-\uf8ff]|(?<=\s)#)$", "", text)
-
-
-def _inward_links(root: LexborNode, entry: Entry, base_path: str) -> list[tuple[LexborNode, str]]:
-    """Links to the site's other pages, each with that page's key."""
-    folder = posixpath.dirname(entry.path)
-    own = link_key(folder, posixpath.basename(entry.path), base_path)
-    links = []
-    for node in root.css("a"):
-        href = (node.attrs.get("href") or "").partition("#")[0]
-        if href and not is_absolute(href) and (key := link_key(folder, href, base_path)) != own:
-            links.append((node, key))
-    return links
-
-
-def _heading_links(root: LexborNode) -> Iterator[LexborNode]:
-    for heading in root.css("h1, h2, h3"):
-        yield from heading.css("a")
-        if heading.parent is not None and heading.parent.tag == "a":
-            yield heading.parent
 
 
 def _require_text(blocks: list[Block], linked: int) -> None:

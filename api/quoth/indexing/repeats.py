@@ -30,6 +30,9 @@ def find_listings(documents: list[Document]) -> set[str]:
     listings = set()
     for document in documents:
         teased = [by_key[key] for key in dict.fromkeys(document.teased) if key in by_key]
+        # A post's own heading may lead back to the listing that holds it.
+        key = page_key(document.url)
+        teased = [p for p in teased if len(p.teased) <= len(document.teased) or key not in p.teased]
         if not teased:
             continue
         texts = [block.text for block in document.blocks if block.kind != Kind.HEADING]
@@ -59,11 +62,13 @@ def find_compilations(documents: list[Document]) -> set[str]:
         # Short pages share stock sentences, so they count only if their title is repeated too.
         headings = {block.text for block in document.blocks if block.kind == Kind.HEADING}
         whole = [
-            owner
+            sized[owner][1].title in headings
             for owner, size in taken.items()
             if size >= 0.6 * totals[owner] and (size > 1000 or sized[owner][1].title in headings)
         ]
-        if len(whole) >= 2 and taken.total() >= 0.85 * totals[number]:
+        # Manuals include shared text too. Without the others' titles, little may be its own.
+        share = 0.85 if sum(whole) >= 2 else 0.98
+        if len(whole) >= 2 and taken.total() >= share * totals[number]:
             compilations.add(document.path)
         else:
             for text in sizes:

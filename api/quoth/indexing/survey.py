@@ -1,10 +1,10 @@
 """Deciding which files of a built site are its pages."""
 
+import logging
 import re
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 from pathlib import Path
-from urllib.parse import urlsplit
 
 from selectolax.lexbor import LexborHTMLParser, SelectolaxError
 
@@ -15,15 +15,20 @@ from quoth.indexing import repeats
 from quoth.indexing.model import Document, Kind, Skipped, collector_paused, has_text
 from quoth.indexing.reader import Entry, read_document
 from quoth.indexing.urls import url_of
-from quoth.terminal import progress
+from quoth.terminal import counted, one_line, progress
 
 _DRAFTS = re.compile(r"(?i)(^|/)_?drafts/")
-_GENERATED = re.compile(r"(?i)(^|/)(404|50\d|genindex[^/]*|py-modindex)(/index)?\.\w+$")
+_GENERATED = re.compile(r"(?i)(^(404|50\d)|(^|/)(genindex[^/]*|py-modindex))(/index)?\.\w+$")
 _ASSETS = re.compile(r"(^|/)(_static|_modules|node_modules)/")
 # Real pages have these names too, so they count only on a page with little to say.
 _LISTING_NAME = re.compile(
     r"(?i)(^|/)(search|tags?|categor(y|ies)|authors?|archives?|page/\d+|sitemap)(/|\.\w+$)"
+    r"|/(404|50\d)\.\w+$"
 )
+_LOST = "\ufffd"
+_CHARSET = re.compile(rb"(?i)charset|encoding=|\A(\xff\xfe|\xfe\xff)")
+
+logger = logging.getLogger("quoth")
 
 
 @dataclass
@@ -36,16 +41,20 @@ class Survey:
         self.documents = [page for page in self.documents if page.path not in self.skipped]
 
 
-def public_files(folder: Path, home: Home) -> list[str]:
-    """A site's files, without dotfiles, links that leave it, and what Quoth keeps there."""
+def public_files(folder: Path, home: Home, hidden: re.Pattern[str] | None = None) -> list[str]:
+    """A site's files, without dotfiles, links that leave it, and what Quoth keeps there.
+
+    A dot that `hidden` matches does not make a dotfile.
+    """
     folder = folder.resolve()
     releases = (home.folder / home.settings.publish_to).resolve()
     paths = []
     for path in files.walk(folder):
         file = folder / path
-        real = file.resolve() if file.is_symlink() and file.exists() else file
+        plain = hidden.sub("", path) if hidden else path
+        real = file.resolve() if file.is_symlink() and file.exists() else folder / plain
         released = real.is_relative_to(releases) and not folder.is_relative_to(releases)
-        if "/." not in f"/{path}" and home.is_public(folder, real) and not released:
+        if "/." not in f"/{plain}" and home.is_public(folder, real) and not released:
             paths.append(path)
     return paths
 
@@ -57,14 +66,18 @@ def html_files(folder: Path, home: Home) -> list[str]:
     return [p for p in paths if p.lower().endswith((".html", ".htm", ".xhtml")) and p != own]
 
 
+def is_included(path: str, home: Home) -> bool:
+    return _matches(path, home.settings.include)
+
+
 def is_draft(path: str, home: Home) -> bool:
-    return bool(_DRAFTS.search(path)) and not _matches(path, home.settings.include)
+    return bool(_DRAFTS.search(path)) and not is_included(path, home)
 
 
 def survey_folder(folder: Path, home: Home) -> Survey:
     """Survey any generator's output."""
     entries = [
-        Entry(path, url_of(path), vouched=_matches(path, home.settings.include))
+        Entry(path, url_of(path), vouched=is_included(path, home))
         for path in html_files(folder, home)
     ]
     return survey_entries(folder, entries, home, home.settings.site_url or "")
@@ -74,17 +87,17 @@ def survey_folder(folder: Path, home: Home) -> Survey:
 def survey_entries(folder: Path, entries: list[Entry], home: Home, site_url: str) -> Survey:
     settings = home.settings
     _check_selector(settings.content_selector)
-    base_path = urlsplit(site_url).path + "/"
     survey = Survey()
     for entry in progress(entries, "Reading pages"):
         try:
             _check_path(entry, settings.exclude)
-            document = read_document(folder, entry, base_path, settings.content_selector)
+            document = read_document(folder, entry, site_url, settings.content_selector)
             _check_substance(entry, document)
             survey.documents.append(document)
         except Skipped as reason:
             survey.skipped[entry.path] = str(reason)
 
+    _warn_of_garbled(folder, survey.documents)
     vouched = {entry.path for entry in entries if entry.vouched}
     listings = repeats.find_listings(survey.documents) - vouched
     survey.skip(dict.fromkeys(listings, "listing: repeats other pages"))
@@ -97,6 +110,24 @@ def survey_entries(folder: Path, entries: list[Entry], home: Home, site_url: str
     repeats.drop_boilerplate(survey.documents)
     survey.skip({page.path: "no text" for page in survey.documents if not has_text(page.blocks)})
     return survey
+
+
+def _warn_of_garbled(folder: Path, documents: list[Document]) -> None:
+    garbled = [
+        document.path
+        for document in documents
+        if any(_LOST in block.marked for block in document.blocks)
+        and _LOST.encode() not in (html := (folder / document.path).read_bytes())
+        and not _CHARSET.search(html[:1024])
+        and not html.isascii()
+    ]
+    if garbled:
+        logger.warning(
+            "Some characters are lost in %s, such as %s: not UTF-8, and no <meta charset> says "
+            "what else. Save as UTF-8, or add the tag.",
+            counted(len(garbled), "page"),
+            one_line(garbled[0]),
+        )
 
 
 def _check_selector(selector: str) -> None:
@@ -131,5 +162,9 @@ def _check_substance(entry: Entry, document: Document) -> None:
     if entry.vouched or not _LISTING_NAME.search(entry.path):
         return
     prose = (b.text for b in document.blocks if b.kind in (Kind.PROSE, Kind.CODE))
-    if sum(len(text) for text in prose if len(text) > 40) < 200:
-        raise Skipped("search or listing page")
+    size = sum(len(text) for text in prose if len(text) > 40)
+    listed = [block.text for block in document.blocks if block.kind in (Kind.ITEM, Kind.ROW)]
+    if len(listed) > 2 * len(document.links):
+        size += sum(map(len, listed))
+    if size < 200:
+        raise Skipped("search, listing or error page")

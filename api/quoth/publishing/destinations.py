@@ -40,7 +40,12 @@ class Destination(Protocol):
 def open_destination(name: str, folder: Path) -> Destination:
     if _REMOTE.match(name):
         return Remote(name)
-    return Local((folder / Path(name).expanduser()).resolve())
+    try:
+        return Local((folder / Path(name).expanduser()).resolve())
+    except RuntimeError as error:
+        raise QuothError(
+            f"Cannot publish to {name}: {error} Give the folder's full path."
+        ) from None
 
 
 class Local:

@@ -15,10 +15,14 @@ from quoth.settings import Settings
 _SIGNATURE = b"\n<!-- Written by Quoth. A file of your own with this name is left alone. -->\n"
 
 
+def has_ask_page(folder: Path, ask_path: str) -> bool:
+    page = folder / ask_path / "index.html"
+    return page.is_file() and shell.SLOT.encode() in page.read_bytes()
+
+
 def check_ask_path(folder: Path, ask_path: str) -> None:
     """Raises QuothError if the site has pages of its own where the Ask routes go."""
-    page = folder / ask_path / "index.html"
-    ours = page.is_file() and shell.SLOT.encode() in page.read_bytes()
+    ours = has_ask_page(folder, ask_path)
     own = [
         f"{ask_path}/{path}"
         for path in files.walk(folder / ask_path)

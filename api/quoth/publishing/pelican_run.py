@@ -11,6 +11,8 @@ from markupsafe import Markup
 from quoth.home import Home
 from quoth.indexing.reader import Entry, split_starters
 from quoth.indexing.store import Site
+from quoth.indexing.survey import is_included
+from quoth.indexing.urls import url_of
 from quoth.labels import labels_for
 from quoth.publishing.button import Button, api_address, relative_root
 from quoth.publishing.sources import meant_as_draft, opted_out
@@ -57,22 +59,10 @@ class PelicanRun:
         )
 
     def entries(self) -> list[Entry]:
-        drafts = set(self.unheard_drafts())
         return [
-            Entry(
-                path=path,
-                url=_site_relative(content.url, path),
-                title=Markup(content.title).striptags(),
-                lang=content.lang,
-                content_html=content.content,
-                starters=split_starters(_joined(content.metadata.get("quoth_starters", ""))),
-                vouched=True,
-            )
+            _entry(path, content) if content else Entry(path, url_of(path), vouched=True)
             for path, content in sorted(self.written.items())
-            if content is not None
-            and content.status == "published"
-            and not opted_out(content.metadata)
-            and content.source_path not in drafts
+            if (is_public(content) if content else is_included(path, self.home))
         ]
 
     def unheard_drafts(self) -> list[str]:
@@ -102,7 +92,9 @@ class PelicanRun:
                 and not path.endswith(known)
                 and path not in generator.context["static_content"]
             ]
-        return sorted({Path(generator.path, path) for path in failed})
+        sources = {Path(generator.path, path) for path in failed}
+        # Editors and macOS leave locks and metadata beside a post, with its extension.
+        return sorted(source for source in sources if not source.name.startswith((".", "~$")))
 
     def nameless(self) -> list[str]:
         """The source files whose title gave an empty slug, and so a hidden file."""
@@ -131,9 +123,27 @@ def site_path(site_url: str) -> str:
     return urlsplit(site_url).path.rstrip("/")
 
 
-def _site_relative(url: str, path: str) -> str:
-    """A post's URL may be set to lead elsewhere, but its text is in the file."""
-    return quote(path if urlsplit(url).netloc else url.lstrip("/"), safe="/%~+,;=@!$&")
+def is_public(content: Any) -> bool:
+    """Whether an article or a page is one that answers may draw on."""
+    metadata, source = content.metadata, Path(content.source_path)
+    withheld = opted_out(metadata, source) or meant_as_draft(metadata, source)
+    return content.status == "published" and not withheld
+
+
+def _entry(path: str, content: Any) -> Entry:
+    # A sub-site, such as a translation's, has a folder that its posts' URLs leave out.
+    url = path.removesuffix(Path(content.save_as).as_posix()) + content.url.lstrip("/")
+    is_all_template = not content.content.strip() and content.template != content.default_template
+    return Entry(
+        path=path,
+        # A post's URL may be set to lead elsewhere, but its text is in the file.
+        url=quote(path if urlsplit(content.url).netloc else url, safe="/%~+,;=@!$&"),
+        title=Markup(content.title).striptags(),
+        lang=content.lang,
+        content_html=None if is_all_template else content.content,
+        starters=split_starters(_joined(content.metadata.get("quoth_starters", ""))),
+        vouched=True,
+    )
 
 
 def _joined(value: str | list[str]) -> str:

@@ -1,6 +1,9 @@
 """The Pelican plugin: a button on every page and, when Pelican is run alone, the index."""
 
 import logging
+import os
+import re
+import sys
 from pathlib import Path
 from typing import Any
 
@@ -11,13 +14,18 @@ from markupsafe import Markup
 
 from quoth.errors import QuothError
 from quoth.home import Home
+from quoth.indexing.regions import IGNORE_ATTRIBUTE
 from quoth.publishing.finish import finish_pelican, go_live
 from quoth.publishing.outline import outline
-from quoth.publishing.pelican_run import PelicanRun, site_path
+from quoth.publishing.pelican_run import PelicanRun, is_public, site_path
+from quoth.publishing.sources import header
+from quoth.terminal import inert
 
 # Set by `quoth build` and `quoth publish`, which check and index the result themselves.
 MANAGED = "QUOTH_MANAGED"
 PRODUCTION = "QUOTH_PRODUCTION"
+
+_BODY = re.compile(rb"(?im)(?:^|(?<=>))[ \t]{0,40}<body(?=[\s>])")
 
 logger = logging.getLogger("quoth")
 
@@ -54,7 +62,10 @@ def _start(pelican: Any) -> None:
     settings["JINJA_FILTERS"] = filters | settings["JINJA_FILTERS"]
     # Plugins that build a sub-site for each language start Pelican again from inside a run.
     if not (_runs and _current_run().generators):
-        _runs[:] = [PelicanRun(Home.open(Path.cwd()), settings)]
+        try:
+            _runs[:] = [PelicanRun(Home.open(Path.cwd()), settings)]
+        except QuothError as error:
+            sys.exit(f"Quoth: {inert(str(error))}")
 
 
 def _forget_drafts_files(generator: Any) -> None:
@@ -73,6 +84,15 @@ def _read(generators: list[Any]) -> None:
         for generator in generators:
             for name in ("drafts", "drafts_translations", "draft_pages", "draft_translations"):
                 getattr(generator, name, []).clear()
+            # Pelican forgets a skipped post, and then copies its source like any other file.
+            static = getattr(generator, "staticfiles", [])
+            static[:] = [file for file in static if not _is_skipped_post(generator, file)]
+
+
+def _is_skipped_post(generator: Any, file: Any) -> bool:
+    source = Path(file.source_path)
+    is_post = source.suffix[1:] in generator.readers.extensions
+    return is_post and header(source).get("status") == "skip"
 
 
 def _written(path: str, context: dict[str, Any]) -> None:
@@ -80,7 +100,7 @@ def _written(path: str, context: dict[str, Any]) -> None:
     page = file.read_bytes()
     if file.suffix.lower() not in (".html", ".htm") and b"<html" not in page[:200].lower():
         return
-    name = file.resolve().relative_to(run.output.resolve()).as_posix()
+    name = Path(os.path.relpath(file, run.output)).as_posix()
     # A listing's context may hold a post too, so it must be the one that this file is for.
     own = Path(context["output_file"])
     contents = (context.get(kind) for kind in ("article", "page"))
@@ -88,6 +108,9 @@ def _written(path: str, context: dict[str, Any]) -> None:
     if not hasattr(run.written.get(name), "override_save_as"):
         matching = (c for c in contents if Path(getattr(c, "save_as", None) or "") == own)
         run.written[name] = next(matching, None)
+    if (content := run.written[name]) and not is_public(content):
+        # So that `quoth index` and `quoth publish --from`, which see only HTML, know it too.
+        page = _BODY.sub(rb"\g<0> " + IGNORE_ATTRIBUTE.encode(), page, count=1)
     if page.strip():
         file.write_bytes(run.button.add(page, run.root_from(name)))
 

@@ -4,7 +4,6 @@ import gzip
 import json
 import logging
 import re
-import shutil
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict, dataclass
 from pathlib import Path
@@ -16,8 +15,9 @@ import tomli_w
 from quoth import files
 from quoth.errors import QuothError
 from quoth.home import CURRENT, RELEASE_RECORD, RELEASES, Home
-from quoth.indexing.survey import is_draft, public_files, survey_folder
+from quoth.indexing.survey import survey_folder
 from quoth.indexing.writer import new_id
+from quoth.publishing.copying import copy_aliases, copy_site
 from quoth.publishing.destinations import Destination, Local, open_destination
 from quoth.publishing.finish import Built, finish_folder, store_index
 from quoth.settings import PRIVATE, SETTINGS_FILE, read_toml
@@ -48,8 +48,10 @@ def publish(home: Home, to: str, source: Path | None) -> tuple[Built, str]:
         site = release / "site"
         site.mkdir(parents=True)
         if source:
-            _copy_site(home, source, site, destination)
+            local = destination.folder if isinstance(destination, Local) else None
+            copy_site(home, source.resolve(), site, local)
             built = finish_folder(home, site, survey_folder(site, home), add_button=True)
+            copy_aliases(source.resolve(), site)
         else:
             from quoth.publishing.build import build_for_release
 
@@ -122,19 +124,6 @@ def _prune(destination: Destination, previous: str, records: dict[str, Record]) 
             destination.remove(doomed)
     except (QuothError, OSError) as error:
         logger.warning("The new release is live, but old ones could not be removed: %s", error)
-
-
-def _copy_site(home: Home, source: Path, site: Path, destination: Destination) -> None:
-    source = source.resolve()
-    within = destination.folder if isinstance(destination, Local) else None
-    if within == source:
-        raise QuothError("The site cannot be published into itself. Choose another --to.")
-    for path in progress(public_files(source, home), "Copying"):
-        file = source / path
-        is_release = within and source in within.parents and within in file.parents
-        if file.is_file() and not is_draft(path, home) and not is_release:
-            (site / path).parent.mkdir(parents=True, exist_ok=True)
-            shutil.copyfile(file, site / path)
 
 
 def _precompress(site: Path) -> None:

@@ -6,33 +6,40 @@ from typing import Any
 
 _YES = ("true", "yes", "y", "on", "1")
 _NO = ("false", "no", "n", "off", "0")
-_DRAFT_LINE = re.compile(
-    r"""(?ix) ^[:"']? (?: status["']?\s*[:=]\s*["']?draft | draft["']?\s*[:=]\s*["']?(?:true|yes)
-    | published["']?\s*[:=]\s*["']?(?:false|no) ) ["']?,?\s*(?:\#.*)?$"""
-)
+_FIELD = re.compile(r"""[:"']?(\w+)["']?\s*[:=]\s*["']?(\w+)["']?,?\s*(?:#.*)?""")
 _FENCE = re.compile(r"---+|\+\+\+")
-# Fields, their continuation lines and lists, headings, rules and comments.
-_HEADER_LINE = re.compile(r"""$|[:"']?[\w -]{1,30}["']?\s*[:=]|\s|[-#{}]|<!--|\.\. """)
+# Fields, their continuation lines and lists, a title, rules and comments.
+_HEADER_LINE = re.compile(r"""$|[:"']?[\w -]{1,30}["']?\s*[:=]|\s|[-{}]|#(?!#)|<!--|\.\. """)
 _UNDERLINE = re.compile(r"([=#*^-])\1{2,}\s*$")
 
 
-def opted_out(metadata: dict[str, Any]) -> bool:
-    return _word(metadata.get("quoth")) in _NO
+def opted_out(metadata: dict[str, Any], source: Path) -> bool:
+    return _word(metadata.get("quoth", header(source).get("quoth"))) in _NO
 
 
-def meant_as_draft(metadata: dict[str, Any], source: Path | None) -> bool:
+def meant_as_draft(metadata: dict[str, Any], source: Path) -> bool:
     """For a post that Pelican is about to publish."""
-    if _word(metadata.get("draft")) in _YES or _word(metadata.get("published")) in _NO:
-        return True
-    if source is None or not source.is_file():
-        return False
-    lines = source.read_text("utf-8-sig", "replace").lstrip().splitlines()
+    written = header(source)
+    return written.get("status") == "draft" or any(
+        _word(fields.get("draft")) in _YES or _word(fields.get("published")) in _NO
+        for fields in (metadata, written)
+    )
+
+
+def header(source: Path) -> dict[str, str]:
+    """The one-word fields as a person would read them, in lower case. The first of a name counts.
+
+    Pelican stops at a blank line or a YAML list, and takes what follows for the text.
+    """
+    text = source.read_text("utf-8-sig", "replace") if source.is_file() else ""
+    lines = text.lower().lstrip().splitlines()
+    fields: dict[str, str] = {}
     # Metadata ends at the first line of prose or code, so a post about drafts is not one.
     fenced = bool(lines and _FENCE.fullmatch(lines[0].strip()))
     in_first_paragraph = True
     for number, line in enumerate(lines):
-        if _DRAFT_LINE.match(line.strip() if in_first_paragraph else line.rstrip()):
-            return True
+        if found := _FIELD.fullmatch(line.strip() if in_first_paragraph else line):
+            fields.setdefault(found[1], found[2])
         in_first_paragraph = in_first_paragraph and bool(line.strip())
         if fenced:
             fenced = number == 0 or not _FENCE.fullmatch(line.strip())
@@ -40,7 +47,7 @@ def meant_as_draft(metadata: dict[str, Any], source: Path | None) -> bool:
         is_title = number + 1 < len(lines) and _UNDERLINE.match(lines[number + 1])
         if not (is_title or _UNDERLINE.match(line) or _HEADER_LINE.match(line)):
             break
-    return False
+    return fields
 
 
 def why_dropped(source: Path, logged: list[str]) -> str:

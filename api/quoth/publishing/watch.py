@@ -14,6 +14,7 @@ from quoth.errors import QuothError
 from quoth.home import Home
 from quoth.indexing.store import Store
 from quoth.publishing.build import CONFIG, read_config
+from quoth.publishing.extras import has_ask_page
 from quoth.settings import SETTINGS_FILE
 
 logger = logging.getLogger("quoth")
@@ -28,10 +29,12 @@ def rebuilding(home: Home) -> Iterator[None]:
             Path(p) for p in (settings["PATH"], settings["THEME"], *settings["PLUGIN_PATHS"])
         ]
         written = [Path(settings["OUTPUT_PATH"]), home.folder / settings["CACHE_PATH"]]
-        command = ["build"]
+        command, quiet_ms = ["build"], 50
     else:
         sources, written = [Store(home.current_index()).site_folder], []
-        command = ["index", str(sources[0])]
+        # Another generator writes for a while, and takes the buttons away as it does.
+        command, quiet_ms = ["index", str(sources[0])], 700
+        command += ["--add-button"] * has_ask_page(sources[0], home.settings.ask_path)
     written += [home.state_dir, home.folder / home.settings.publish_to]
     ordinary = watchfiles.DefaultFilter()
 
@@ -58,6 +61,8 @@ def rebuilding(home: Home) -> Iterator[None]:
             *outside,
             watch_filter=matters,
             stop_event=stop,
+            step=quiet_ms,
+            debounce=60_000,
             rust_timeout=200,
             yield_on_timeout=True,
         ):

@@ -14,7 +14,19 @@ export const pageScheme = () => {
   return canvas.getImageData(0, 0, 1, 1).data[1] > 140 ? "dark" : "light";
 };
 
-const ownMargins = [root.style.marginLeft, root.style.marginRight];
+/** @type {(() => void)[]} */
+const undo = [];
+
+/**
+ * @param {HTMLElement} node
+ * @param {string} name
+ * @param {string} value
+ */
+const borrow = ({ style }, name, value) => {
+  const own = style.getPropertyValue(name);
+  undo.push(() => style.setProperty(name, own));
+  style.setProperty(name, value);
+};
 
 /**
  * Leave room for the panel, keeping what the reader is looking at where it is.
@@ -25,7 +37,26 @@ export const makeRoom = (width, onLeft) => {
   const anchor = document.elementFromPoint(innerWidth * (onLeft ? 0.6 : 0.4), innerHeight / 2);
   const top = () => anchor?.getBoundingClientRect().top ?? 0;
   const before = top();
-  root.style[onLeft ? "marginLeft" : "marginRight"] = width ? `${width}px` : ownMargins[+!onLeft];
+  for (const restore of undo.splice(0)) restore();
+  if (width) {
+    borrow(root, onLeft ? "margin-left" : "margin-right", `${width}px`);
+    /** @type {HTMLElement | null} */
+    const content = document.querySelector("main,[role=main]");
+    const covered = () => {
+      const box = content?.getBoundingClientRect();
+      return box ? width - (onLeft ? box.left : innerWidth - box.right) : 0;
+    };
+    // A layout that is positioned against the window pays no heed to the margin.
+    if (covered() > 0) {
+      borrow(root, "position", "relative");
+      borrow(root, "min-height", "100%");
+    }
+    // Nor does a column of fixed width.
+    if (content && covered() > 0) {
+      borrow(content, "max-width", `${Math.max(280, content.offsetWidth - covered() - 16)}px`);
+      borrow(content, "box-sizing", "border-box");
+    }
+  }
   if (scrollY) scrollBy({ top: top() - before, behavior: "instant" });
 };
 
