@@ -39,8 +39,11 @@ def test_nothing_matching_is_said_in_the_pages_language(server):
     assert answer.text == "Auf dieser Website passt nichts zu der Frage."
 
 
-def test_a_weak_match_is_shown_but_not_grounded(server):
-    answer = server.ask("Can logs rotate to Kubernetes?")
+@pytest.mark.parametrize(
+    "question", ["Can logs rotate to Kubernetes?", "How do I install this gadget on my laptop?"]
+)
+def test_a_weak_match_is_shown_but_not_grounded(server, question):
+    answer = server.ask(question)
     assert answer.citations and answer.end["grounded"] is False
 
 

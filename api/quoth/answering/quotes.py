@@ -47,7 +47,7 @@ def choose(index: Index, context: Context) -> list[Excerpt]:
     candidates = [_best_excerpt(index, context, *ranked) for ranked in ranks.items()]
     close = [excerpt for excerpt in candidates if excerpt.share >= _WEAK_SHARE]
     if not close:
-        return [e for e in candidates[:1] if index.means_the_same(context.query, e.passage_id)]
+        return [e for e in candidates[:1] if _is_related(index, context, e)]
     candidates = close
     candidates.sort(key=lambda excerpt: excerpt.score, reverse=True)
     distinct = {excerpt.text: excerpt for excerpt in reversed(candidates)}
@@ -73,6 +73,15 @@ def quote(excerpts: list[Excerpt], citer: Citer) -> Iterator[Text | Citation]:
         markdown = "".join(to_markdown(sentences)).replace("\n", "\n> ")
         yield Text(("\n\n> " if number else "> ") + markdown)
         yield citer.cite(excerpt.passage_id, excerpt.first, excerpt.last)
+
+
+def _is_related(index: Index, context: Context, excerpt: Excerpt) -> bool:
+    """For a question in words that the site lacks: it still names the heading, or means it."""
+    page = index.page_of(excerpt.passage_id)
+    asked = {form for term in context.query.terms for form in term.forms}
+    headings = map(index.analysers[page.latin].terms, (page.title, *excerpt.passage.headings))
+    is_named = any(terms and asked.issuperset(terms.split()) for terms in headings)
+    return is_named or index.means_the_same(context.query, excerpt.passage_id)
 
 
 def _overview(index: Index, passage_ids: list[int]) -> list[Excerpt]:
