@@ -101,3 +101,11 @@ def test_an_index_of_another_format_asks_for_a_rebuild(tmp_path):
         db.execute("PRAGMA user_version = 99")
     with pytest.raises(QuothError, match="quoth build"):
         open_index(tmp_path)
+
+
+def test_only_the_rarest_pairs_are_checked_when_all_would_cost_too_much(tmp_path, monkeypatch):
+    pages = {f"{n}.html": page(f"P{n}", f"<p>Green tea number {n}.</p>") for n in range(9)}
+    index = index_site(tmp_path, pages | {"a.html": page("A", "<p>Green tea kettle.</p>")})
+    assert index.query("green tea kettle").pairs == [("tea", "kettl"), ("green", "tea")]
+    monkeypatch.setattr("quoth.indexing.search._MOST_PAIR_CHECKS", 5)
+    assert index.query("green tea kettle").pairs == [("tea", "kettl")]

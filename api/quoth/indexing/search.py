@@ -1,9 +1,10 @@
 """Ranking passages for a question."""
 
 import math
+from bisect import bisect_right
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from itertools import pairwise
+from itertools import accumulate, pairwise
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -23,6 +24,7 @@ _CANDIDATES = 200
 _PAGE_CANDIDATES = 100
 _MOST_TERMS = 32
 _MOST_PAIRS = 16
+_MOST_PAIR_CHECKS = 25_000
 _MOST_CORRECTIONS = 4
 _SHORTEST_TYPO = 5
 _TOKENS_PER_LEADER = 300
@@ -96,7 +98,7 @@ class Index(Store):
         kept = sorted(distinct.values(), key=lambda term: (not term.forms, -term.mass))
         stems = [min(terms[word].forms, default="") for word in telling[: _MOST_TERMS * 2]]
         pairs = [pair for pair in dict.fromkeys(pairwise(stems)) if all(pair)]
-        return Query(text, kept[:_MOST_TERMS], pairs[:_MOST_PAIRS])
+        return Query(text, kept[:_MOST_TERMS], self._affordable(pairs[:_MOST_PAIRS]))
 
     def search(self, query: Query) -> list[int]:
         """Passage ids, best first."""
@@ -156,6 +158,13 @@ class Index(Store):
         best = next(iter(scores), None)
         leads_elsewhere = best is not None and self.page_of(best).latin != "english"
         return bool(query.terms) and is_english(query.text, "en") and not leads_elsewhere
+
+    def _affordable(self, pairs: list[tuple[str, str]]) -> list[tuple[str, str]]:
+        """The rarest pairs. Two common words say least, and on a large site cost most to check."""
+        checks = {pair: min(map(self._passages.count, pair)) for pair in pairs}
+        pairs = sorted(pairs, key=checks.__getitem__)
+        totals = list(accumulate(map(checks.__getitem__, pairs)))
+        return pairs[: bisect_right(totals, _MOST_PAIR_CHECKS)]
 
     def _term(self, word: Word) -> Term:
         stems = {term_of(word, latin) for latin in self.latins}
