@@ -9,8 +9,9 @@ LONGEST_SENTENCE = 700
 LONGEST_CODE = 1500
 
 _TERM_LEVEL = 7
+# One class first, so that the engine can skip to the next stop without trying each branch.
 _STOP = re.compile(
-    rf"""[.!?…؟।۔][)\]"'”’»]*{GAP}*(?:\s+)(?=\S)|[。！？][）」』”]*\s*(?=\S)""",
+    rf"""[.!?…؟।۔。！？](?:(?<=[。！？])[）」』”]*\s*|(?<![。！？])[)\]"'”’»]*{GAP}*\s+)(?=\S)"""
 )
 _ABBREVIATION = re.compile(
     r"(?:\b(?:e\.g|i\.e|etc|vs|cf|Mr|Mrs|Ms|Dr|Prof|St|No|Nr|Fig|Inc|Ltd|bzw|ca|[^\W\d_])"
@@ -24,7 +25,7 @@ def split_sentences(text: str) -> list[str]:
     for stop in _STOP.finditer(text):
         at, end = stop.span()
         if text[at] in ".…" and (
-            text[end].islower() or _ABBREVIATION.search(text[max(start, at - 8) : at])
+            text[end].islower() or _abbreviates(text[max(start, at - 8) : at])
         ):
             continue
         recent = text[max(start, at - LONGEST_SENTENCE) : at]
@@ -88,6 +89,11 @@ def split_passages(document: Document) -> list[Passage]:
             header = sentences[-1]._replace(opens_block=False)
     close()
     return passages
+
+
+def _abbreviates(before: str) -> bool:
+    ends_in_long_word = len(before) > 4 and before[-5:].isalpha()
+    return not ends_in_long_word and _ABBREVIATION.search(before) is not None
 
 
 def _sentences(block: Block) -> list[Sentence]:

@@ -101,6 +101,8 @@ def _holds(node: LexborNode, known: str) -> bool:
 
 def _only(parent: LexborNode, selectors: tuple[str, ...], share: float) -> LexborNode | None:
     """The first selector's match that has no rival and holds more than this share of the prose."""
+    if parent.css_first(", ".join(selectors)) is None:
+        return None
     for selector in selectors:
         nodes = parent.css(selector)
         # A match includes its own node, so equal counts mean that the rest are nested in the first.
