@@ -30,7 +30,7 @@ def test_files_as_windows_saves_them(tmp_path):
 )
 def test_origins_are_spelt_as_browsers_do(tmp_path, monkeypatch, written):
     monkeypatch.setenv("QUOTH_ALLOWED_ORIGINS", written)
-    assert load_settings(tmp_path).allowed_origins == ("https://a.example", "http://b.example:81")
+    assert load_settings(tmp_path).origins == ["https://a.example", "http://b.example:81"]
 
 
 @pytest.mark.parametrize(

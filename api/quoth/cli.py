@@ -3,6 +3,7 @@
 import io
 import json
 import logging
+import signal
 import sys
 import time
 from contextlib import nullcontext
@@ -52,7 +53,7 @@ def build() -> None:
     """Build the Pelican site and index it."""
     from quoth.publishing.build import build as build_site
 
-    started = time.monotonic()
+    started = _start_work()
     built, summary = build_site(_home())
     _report_build(built.survey, summary, started)
 
@@ -66,7 +67,7 @@ def index(folder: Path, add_button: bool, listing: bool) -> None:
     from quoth.indexing.survey import survey_folder
     from quoth.publishing.finish import finish_folder, go_live
 
-    started, home = time.monotonic(), _home()
+    started, home = _start_work(), _home()
     survey = survey_folder(folder, home)
     if listing:
         _list(survey)
@@ -101,7 +102,7 @@ def publish(to: str | None, source: Path | None) -> None:
     """Make a production build, and release it atomically."""
     from quoth.publishing.releases import publish as publish_site
 
-    started, home = time.monotonic(), _home()
+    started, home = _start_work(), _home()
     built, summary = publish_site(home, to or home.settings.publish_to, source)
     _report_build(built.survey, summary, started)
 
@@ -178,7 +179,11 @@ def report(
     from quoth.insights.report import read_report
 
     home = _home(dest)
-    found, records = read_report(home, _index(home), time.time())
+    opened = _index(home)
+    for file in filter(None, (html_file, csv_file, eval_file)):
+        if home.is_public(opened.site_folder, file.resolve()):
+            raise QuothError(f"{file} is in the site, where anyone could read it. Name another.")
+    found, records = read_report(home, opened, time.time())
     if html_file:
         files.export(html_file, exports.as_html(found).encode())
     if csv_file:
@@ -223,6 +228,12 @@ def _list(survey: "Survey") -> None:
     reasons = {document.path: "" for document in survey.documents} | survey.skipped
     for path, reason in sorted(reasons.items()):
         _say(one_line(f"skipped {path}: {reason}" if reason else f"indexed {path}"))
+
+
+def _start_work() -> float:
+    """The time now. From here on, SIGTERM lets temporary folders be cleaned up."""
+    signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))
+    return time.monotonic()
 
 
 def _report_build(survey: "Survey", summary: str, started: float) -> None:

@@ -1,5 +1,6 @@
 """The folder that Quoth runs in: a site's own, or the destination of `quoth publish`."""
 
+import re
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -11,6 +12,14 @@ CURRENT = "current"
 RELEASES = "releases"
 RELEASE_RECORD = "release.json"
 INDEXES = "indexes"
+PELICAN_CONFIG = "pelicanconf.py"
+RELEASE_ID = re.compile(r"\d{8}-\d{6}-[0-9a-f]{7}")
+
+# Settings, releases, and the copies that editors keep of a draft.
+PRIVATE_PATH = re.compile(
+    rf"(?i)(^|/)({re.escape(SETTINGS_FILE)}[^/]*$|{RELEASES}/{RELEASE_ID.pattern}/)|(~|#|\.sw[op])$"
+)
+_SOURCES = (".py", ".pyc", ".md", ".markdown", ".mkd", ".mdown", ".rst")
 
 
 @dataclass(frozen=True)
@@ -51,7 +60,13 @@ class Home:
             return False
         inside = "/" + file.relative_to(site).as_posix() if file != site else "/"
         is_state = file.is_relative_to(self.state_dir) and not site.is_relative_to(self.state_dir)
-        return "/." not in inside and file.name.lower() != SETTINGS_FILE and not is_state
+        # A Pelican site may be built into its own folder, beside its drafts.
+        is_source = (
+            file.suffix.lower() in _SOURCES
+            and self.folder.is_relative_to(site)
+            and (self.folder / PELICAN_CONFIG).exists()
+        )
+        return not ("/." in inside or PRIVATE_PATH.search(inside) or is_state or is_source)
 
 
 def _published(folder: Path) -> bool:

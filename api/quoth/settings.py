@@ -59,7 +59,6 @@ def _listed(value: object, info: ValidationInfo) -> object:
 
 
 Address = Annotated[str, AfterValidator(_web_address)]
-Origin = Annotated[Address, AfterValidator(origin_of)]
 Dollars = Annotated[float, Field(ge=0, le=1e6, allow_inf_nan=False)]
 Count = Annotated[int, Field(ge=0, le=10**9)]
 Split = BeforeValidator(_listed)
@@ -113,7 +112,7 @@ class Settings(BaseSettings):
 
     site_url: Address | None = None
     api_url: Address | None = None
-    allowed_origins: Annotated[tuple[Origin, ...], NoDecode, Split] = ()
+    allowed_origins: Annotated[tuple[Address, ...], NoDecode, Split] = ()
     ask_path: str = "ask"
 
     content_selector: str = ""
@@ -133,6 +132,16 @@ class Settings(BaseSettings):
     previous_secrets: Annotated[tuple[SecretStr, ...], NoDecode, Split] = ()
     state_dir: Path = Path(".quoth")
     publish_to: str = "deployed"
+
+    @property
+    def origins(self) -> list[str]:
+        return [origin_of(address) for address in self.allowed_origins]
+
+    @property
+    def public_url(self) -> str:
+        """The site's address, or "". An owner may well give it only as the one allowed origin."""
+        only = self.allowed_origins[0] if self.api_url and len(self.allowed_origins) == 1 else ""
+        return self.site_url or (only if urlsplit(only).path else "")
 
     @classmethod
     def settings_customise_sources(

@@ -6,6 +6,7 @@ from importlib.resources import files
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from quoth.labels import labels_for
+from quoth.settings import Settings
 
 # Stands where the server puts the form, and tells Quoth's page from one of the site's own.
 SLOT = "<!--quoth-->"
@@ -31,10 +32,19 @@ def plain_shell(name: str, lang: str, ask_path: str) -> str:
     return template.render(name=name, home=home, labels=labels_for(lang), slot=SLOT)
 
 
-def offline_page(shell: str, lang: str, api_address: str) -> str:
+def offline_page(shell: str, lang: str, api_address: str, settings: Settings) -> str:
     """What a static host shows. With the API elsewhere, it has a form that leads there."""
-    template = templates("quoth").get_template("offline.html")
-    return shell.replace(SLOT, SLOT + template.render(labels=labels_for(lang), api=api_address))
+    labels, template = labels_for(lang), templates("quoth").get_template("offline.html")
+    # The build cannot know whether the server has a key, so it says the most that may happen.
+    line = notice(labels, settings, has_key=True)
+    return shell.replace(SLOT, SLOT + template.render(labels=labels, api=api_address, notice=line))
+
+
+def notice(labels: dict[str, str], settings: Settings, *, has_key: bool) -> str:
+    """Where questions go, and how long they are kept."""
+    model = "to_claude" if settings.model.startswith("claude-") else "to_model"
+    kept = labels["kept" if settings.question_log else "not_kept"].format(n=settings.log_days)
+    return f"{labels[model if has_key else 'to_site']} {kept}"
 
 
 def stylesheet() -> bytes:

@@ -56,6 +56,22 @@ def test_a_follow_up_is_searched_with_the_conversation(server, first, page):
     assert answer.citations[0]["url"].startswith(f"{page}#windows")
 
 
+@pytest.mark.parametrize("question", ["Tell me more", "Can you explain that, please?", "How long?"])
+def test_a_follow_up_with_no_topic_keeps_the_one_before(server, question):
+    answer = server.ask(question, history=server.ask("When do logs rotate?").end["history"])
+    assert "every night" in answer.citations[0]["quote"]
+
+
+def test_a_vague_question_about_a_selection_quotes_its_place(server):
+    answer = server.ask("What does this mean?", page="/install", selection="Restart afterwards.")
+    assert "as an administrator" in answer.citations[0]["quote"]
+
+
+def test_the_site_as_a_whole_is_described_by_its_home_page(server):
+    answer = server.ask("What is this site about?", page="/install")
+    assert "small web server" in answer.citations[0]["quote"]
+
+
 def test_a_new_topic_leaves_the_conversation_behind(server):
     history = server.ask("How do I install Teapot on Linux with apt?").end["history"]
     assert server.ask("What is the licence?", history=history).sources[0] == "/licence.html"

@@ -138,6 +138,16 @@ def test_a_failed_later_round_ends_in_quotes(serve, claude):
     assert answer.text.startswith("Moment.\n\n> ") and answer.end["mode"] == "quotes"
 
 
+def test_a_cited_answer_stands_if_a_later_round_fails(serve, claude):
+    claude.will(searches("logs", Text(["It is 4180."], [(0, 0, 1)])), Status(400))
+    answer = serve().ask()
+    assert (answer.text, answer.end["mode"], answer.end["truncated"]) == (
+        "It is 4180.",
+        "claude",
+        True,
+    )
+
+
 def test_thinking_stays_out_of_the_next_turn(serve, claude):
     server = serve()
     claude.will(searches("logs", Thinking("hm")), citing("every night", [Thinking("ah", "b3Ro")]))

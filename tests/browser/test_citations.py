@@ -3,7 +3,7 @@ from playwright.sync_api import expect
 
 from quoth.answering.citations import Citer
 from tests.support.browser import PHONE, highlighted_pixels
-from tests.support.fake_claude import Text, says
+from tests.support.fake_claude import HANG, Text, says
 from tests.support.servers import until
 from tests.support.sites import TEAPOT, open_index, page
 
@@ -18,6 +18,8 @@ AWKWARD = """
 <pre data-n><span class="linenos">1</span>def f(a,  b):\n<span class="linenos">2</span>\treturn -1</pre>
 <table><tr data-n><th>Name</th><th>Value</th></tr><tr data-n><td>size</td><td>1</td></tr>
 <tr data-n><td>size</td><td>2</td></tr></table>
+<table><tr data-n><td>Free plan</td><td><img alt="Not yet"></td><td>until spring</td></tr></table>
+<p data-n>It holds 10<sup>3</sup> cups for <del>50</del> 30 pounds.</p>
 <p data-n>Again.</p><p data-n>Again.</p>
 <ul><li data-n>Second</li></ul>
 <p data-n>新幹線は東京から大阪まで走ります。</p>
@@ -86,6 +88,33 @@ def test_a_citation_of_another_page_brings_the_conversation_along(server, visit,
     visitor.requests.clear()
     visitor.page.goto(server.url, wait_until="networkidle")
     assert visitor.requested("/ask/") == []
+
+
+def test_the_scroll_the_draft_the_vote_and_the_page_come_along_too(server, visit, claude):
+    claude.default = says(Text(["It is 4180."], [(0, 0, 1)]), "\n\nMore." * 30)
+    visitor = visit(f"{server.url}/install.html").open().ask().ask()
+    visitor.press("Not helpful")
+    visitor.input.fill("Half a thou")
+    source = visitor.panel.get_by_role("link", name="Ports").first
+    source.click()
+    expect(visitor.page).to_have_url(f"{server.url}/guide/ports.html")
+    expect(source).to_be_in_viewport()
+    expect(visitor.input).to_have_value("Half a thou")
+    expect(visitor.turn.locator("[aria-pressed=true]")).to_have_accessible_name("Not helpful")
+    visitor.press("Retry")
+    until(lambda: len(claude.requests) == 3)
+    assert claude.requests[2]["messages"] == claude.requests[1]["messages"]
+    expect(visitor.panel.locator("article")).to_have_count(2)
+
+
+def test_a_link_followed_mid_answer_opens_beside_it(server, visit, claude):
+    claude.will(says(Text(["Half", HANG])))
+    visitor = visit(server.url).open().send()
+    expect(visitor.answer).to_have_text("Half")
+    with visitor.page.context.expect_page() as opened:
+        visitor.turn.get_by_role("link", name="Ports").click()
+    expect(opened.value).to_have_url(f"{server.url}/guide/ports.html")
+    assert claude.open_streams == 1
 
 
 @pytest.mark.parametrize("start", ["/", "/guide/ports.html"])

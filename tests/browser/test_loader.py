@@ -120,6 +120,7 @@ def test_a_site_hosted_elsewhere(elsewhere, visit):
     tab = visit(host.url, java_script_enabled=False).page
     tab.locator("a[data-quoth]").click()
     expect(tab.get_by_text("not running")).to_be_hidden()
+    expect(tab.get_by_text("Kept here for 30 days")).to_be_visible()
     for _ in range(2):
         tab.locator("#quoth-question").fill("What is the default port?")
         tab.locator(".quoth-form button").click()

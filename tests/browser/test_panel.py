@@ -93,6 +93,27 @@ def test_stop_keeps_the_text_and_closes_the_call_and_retry_asks_again(visitor, c
     expect(visitor.panel.locator(".answer")).to_have_text(["Whole."])
 
 
+def test_a_double_click_on_send_does_not_stop_the_answer(visitor, claude):
+    claude.will(says(Text([0.5, "Whole."])))
+    visitor.input.fill("Port?")
+    visitor.panel.locator(".send").dblclick()
+    expect(visitor.finished().answer).to_have_text("Whole.")
+
+
+def test_a_refused_retry_keeps_the_answer(serve, visit):
+    visitor = visit(serve(visitor_burst=1).url).open().ask()
+    visitor.press("Retry")
+    expect(visitor.panel).to_contain_text(re.compile("4180.*Try again in"))
+
+
+def test_a_refused_answer_is_hidden_without_scripts_too(serve, visit, claude):
+    claude.will(says("Half", stop="refusal"))
+    tab = visit(serve().url + "/ask/?q=port", java_script_enabled=False).page
+    tab.locator(".quoth-form button").click()
+    expect(tab.get_by_text("declined")).to_be_visible()
+    expect(tab.get_by_text("Half")).to_be_hidden()
+
+
 def test_closing_the_tab_closes_the_call(visitor, claude):
     claude.will(says(Text(["Half", HANG])))
     expect(visitor.send().answer).to_have_text("Half")

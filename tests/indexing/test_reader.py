@@ -86,6 +86,38 @@ def test_content_in_the_shape_of_furniture_stays(read, part, kept):
     assert kept in [block.text for block in read(page("T", PROSE + part)).blocks]
 
 
+@pytest.mark.parametrize(
+    ("part", "expected"),
+    [
+        ("<p>Now <del>50</del> <ins>30</ins> pounds.</p>", ["Now 30 pounds."]),
+        ("<p>10<sup>3</sup> on the 2<sup>nd</sup></p>", ["10³ on the 2nd"]),
+        (
+            '<table><tr><td>Free<td><img alt="Not yet"><td><svg aria-label=Yes>',
+            ["Free\tNot yet\tYes"],
+        ),
+        ("<table><tr><td rowspan=2>a<td>b<td>c<tr><td>d<td>e", ["a\tb\tc", "\td\te"]),
+        ('<p>Next: <a rel="next" href="b.html">Cups and saucers</a></p>', []),
+        ('<p class="row gutter">Green tea costs nine euros.</p>', ["Green tea costs nine euros."]),
+        (
+            '<dl><dt id="x"><span>pour<a href="#x"> &para;</a></span><dd>Pours.</dl>',
+            ["pour", "Pours."],
+        ),
+    ],
+)
+def test_facts_read_as_they_do_on_the_page(read, part, expected):
+    assert texts(read(page("T", PROSE + part))) == [KETTLE, *expected]
+
+
+def test_a_pages_own_header_stays(read):
+    header = "<header><h1>Kettles</h1><p>From nine euros, delivered to your door.</p></header>"
+    assert len(texts(read(html(header + PROSE)))) == 2
+
+
+def test_terms_with_no_definition_do_not_pile_up(read):
+    terms = "".join(f'<dt id="t{n}">{"term " * 50}</dt>' for n in range(300))
+    assert max(len(p.headings) for p in split_passages(read(page("T", f"<dl>{terms}")))) <= 11
+
+
 def test_sections_beside_the_article_stay(read):
     body = f"<main><article>{PROSE}</article><section>Closed today.</section><div>No</div></main>"
     assert texts(read(html(body))) == [KETTLE, "Closed today."]
@@ -160,6 +192,8 @@ def test_api_entries_are_passages_of_their_own(read):
         ('<h2><a id="X"/>H</h2>%s', "X"),
         ('<a name="X"></a>\n<h2>H</h2>%s', "X"),
         ('<div id="X"><div><div><div><h2>H</h2></div></div></div>%s</div>', "X"),
+        ('<a id="X"></a>\n<ul><li><h4>H</h4>%s</ul>', "X"),
+        ('<h2>H<button id="copy"></button></h2>%s', ""),
         ("<h2>H</h2>%s", ""),
     ],
 )

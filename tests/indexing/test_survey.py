@@ -42,6 +42,7 @@ def canonical(href):
     [
         ("drafts/new.html", page("New", prose("plans")), "drafts"),
         ("404.html", page("Lost", prose("errors")), "error page"),
+        ("pot_8h_source.html", page("pot.h", prose("code")), "source listing"),
         ("genindex-A.html", page("Index", prose("A")), "generated index"),
         ("search.html", page("Search", "<p>Please activate JavaScript to search.</p>"), "search"),
         ("kettles/index.html", POSTS["kettles.html"], "duplicate of kettles.html"),

@@ -40,6 +40,8 @@ def vote(server, answer_id, helpful, **fields):
         ("MY_SECRET  =  hunter2hunter2", "MY_SECRET  =  [key]"),
         ("我的邮箱是a@b.com请问如何安装", "我的邮箱是[email]请问如何安装"),
         ("token=abcdef12为什么", "token=[key]为什么"),
+        ("田中@example.jp です", "[email] です"),
+        ("bob@例え.jp or 张三@公司.中国", "[email] or [email]"),
         ("an jörg@bücher.de bitte", "an [email] bitte"),
     ],
 )

@@ -87,5 +87,11 @@ def test_a_vague_question_does_not_take_in_the_precise_ones():
     assert sorted(map(len, groups)) == [1, 2, 2]
 
 
+def test_questions_are_not_exported_into_the_site(prepare):
+    folder = prepare()
+    assert "anyone could read" in run(folder, "report", "--csv", "site/r.csv", ok=False).stderr
+    assert not (folder / "site/r.csv").exists()
+
+
 def test_a_site_with_no_questions_has_a_report_too(prepare):
     assert "0 questions" in run(prepare(), "report", "--html", "r.html").stdout

@@ -90,6 +90,15 @@ def test_pages_that_pelican_withholds_stay_out_when_its_output_is_indexed(tmp_pa
     assert re.findall(r"LEAK\d", indexed_text(open_index(tmp_path))) == ["LEAK6"]
 
 
+def test_a_site_built_into_its_own_folder_serves_no_sources(tmp_path, keep):
+    build(site(tmp_path, 'OUTPUT_PATH = "."'))
+    run(tmp_path, "publish")
+    server = keep(ThreadServer(tmp_path))
+    assert server.http.get("/brewing.html").is_success
+    for path in ("content/draft.md", "pelicanconf.py", "deployed/current/index/site.sqlite"):
+        assert server.http.get(f"/{path}").status_code == 404
+
+
 def test_a_sub_sites_pages_are_cited_in_its_folder(tmp_path):
     plugin = """from pelican import Pelican, signals
 def translate(generator, writer):
@@ -159,6 +168,8 @@ def test_bad_posts_fail_by_name_and_leave_the_last_good_site(tmp_path):
         "status.md": (post("S", "x", status="private"), "private"),
         "upper.MD": (post("U", "x"), "lower-case"),
         "slug.md": (post("???", "x"), "Slug:"),
+        "quiet.md": (post("Q", "Status: hidden\n\nx"), "hidden"),
+        "skip.md": (post("K", "Status: skip\n\nx"), "draft"),
         "hugo.md": (post("H", "x", draft="true"), "draft"),
         "yaml.md": (
             "---\ntitle: Y\ndate: 2026-01-01\ntags:\n  - a\nstatus: draft\n---\nx",

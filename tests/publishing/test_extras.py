@@ -19,3 +19,16 @@ def test_the_sites_own_file_stays_and_each_can_be_turned_off(tmp_path):
     index_site(tmp_path, add_button=True)
     assert (tmp_path / "site/llms.txt").read_text() == "Mine"
     assert not (tmp_path / "site/llms-full.txt").exists()
+
+
+def test_a_deleted_page_leaves_llms_txt_even_without_add_button(tmp_path):
+    index_site(tmp_path, add_button=True)
+    (tmp_path / "site/licence.html").unlink()
+    index_site(tmp_path, {})
+    assert "commercial" not in (tmp_path / "site/llms-full.txt").read_text()
+
+
+def test_a_fragment_gets_no_button(tmp_path):
+    menu = '<a href="install.html">Install</a>'
+    index_site(tmp_path, TEAPOT | {"menu.html": menu}, add_button=True)
+    assert (tmp_path / "site/menu.html").read_text() == menu

@@ -97,6 +97,8 @@ def test_a_release_has_a_sites_aliases_and_its_hosts_dotfiles(tmp_path, caplog):
 def test_a_production_build_leaves_drafts_and_their_files_out(tmp_path):
     files = {
         "pelicanconf.py": PELICANCONF + 'STATIC_PATHS = ["blog"]',
+        "content/blog/d.md~": "HUSH",
+        "content/blog/.d.md.swp": "HUSH",
         "content/blog/d.md": post("D", "HUSH", status="skip"),
         "publishconf.py": 'from pelicanconf import *\nSITEURL = "https://example.org/blog"',
         "content/a.md": post("A", "Public. " * 50),
@@ -111,6 +113,18 @@ def test_a_production_build_leaves_drafts_and_their_files_out(tmp_path):
         b'href="/blog/ask/"' in released["a.html"] and {"a.html.br", "a.html.gz"} <= released.keys()
     )
     assert not (tmp_path / "site").exists()
+    run(write(tmp_path, {"content/blog/d.md": post("D", "Out.")}), "build")
+    run(tmp_path, "publish", "--from", "site")
+    pages = (tmp_path / "deployed/current/site").rglob("*.html")
+    assert (tmp_path / "site/b.html").exists() and not any("HUSH" in p.read_text() for p in pages)
+
+
+def test_a_site_in_its_own_folder_publishes_no_settings_or_earlier_releases(tmp_path):
+    write(tmp_path, TEAPOT | {"quoth.toml.bak": "HUSH"})
+    for to in ("out", "out2"):
+        run(tmp_path, "publish", "--from", ".", "--to", to)
+    assert not any(n.startswith(("out", "quoth")) for n in snapshot(tmp_path / "out2/current/site"))
+    assert "into itself" in run(tmp_path, "publish", "--to", ".", ok=False).stderr
 
 
 def test_a_killed_publish_leaves_the_live_release(tmp_path):

@@ -89,6 +89,7 @@ def test_emphasis_still_works_beside_them():
 def test_bold_works_beside_chinese_and_japanese_punctuation():
     expected = "<p><strong>注意：</strong>请。これは<strong>「重要」</strong>です</p>"
     assert Reader(*"**注意：**请。これは**「重要」**です").finish() == expected
+    assert whole("2 ** 8 です。**注意**して") == "<p>2 ** 8 です。<strong>注意</strong>して</p>"
 
 
 @pytest.mark.parametrize(

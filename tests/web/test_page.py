@@ -77,3 +77,12 @@ def test_the_notice_says_where_questions_go_and_for_how_long(serve):
     assert "Claude. Kept here for 7 days." in serve(log_days=7).http.get("/ask/").text
     unlogged = serve(key=None, question_log=False).http.get("/ask/").text
     assert "server. They are not kept here." in unlogged
+
+
+def test_a_site_under_a_path_on_another_host_is_linked_there(serve):
+    site = "https://me.example/repo"
+    server = serve(
+        key=None, api_url="https://ask.example", allowed_origins=[site], contact_url="/c"
+    )
+    page = server.http.post("/repo/ask/", data={"question": "Can logs rotate to Kubernetes?"}).text
+    assert f'href="{site}/guide/logs.html#' in page and 'href="https://me.example/c"' in page

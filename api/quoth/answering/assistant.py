@@ -90,6 +90,10 @@ class Answer:
                         yield self._noted(event)
                 yield self._done(bool(self.citer.cited), truncated=self._rounds.truncated)
             except NoAnswer as failure:
+                # A cited answer from an earlier round stands, and must not be labelled as quotes.
+                if self.citer.cited and not failure.refused:
+                    yield self._done(True, truncated=True)
+                    return
                 self._reason = failure.reason
                 for event in self._quotes(context, remember=not failure.refused):
                     yield self._noted(event)

@@ -20,6 +20,9 @@ _THIS_PAGE = re.compile(
     | cet(?:te)?\s(?:page|article) | эт\w+\s(?:страниц|стать)\w+ | (?:هذه\sالصفحة) )\b
     | このページ | この記事 | 本页 | [这此]个?页面? | 这篇文章"""
 )
+_THIS_SITE = re.compile(
+    r"(?i)what(?:['’]s| is) (?:this|the) (?:site|website|blog)(?: about| for)?\W*"
+)
 _SUMMARISE = re.compile(
     r"(?i)\b(?:summar|explain|say|mean|about|r[eé]sum|fasse|zusammen|кратко|перескаж|لخ)\w*"
     r"|を?要約(?:して)?|总结|概括"
@@ -49,7 +52,9 @@ class Context:
 def gather(index: Index, question: Question, turns: list[Turn], tokens: int) -> Context:
     text, selection = question.question, (question.selection or "").strip()
     page = index.page_at(question.page) if question.page else None
-    topic = starter_topic(text)
+    asked_from, topic = page, starter_topic(text)
+    if _THIS_SITE.fullmatch(text):
+        page, topic = index.page_at(""), ""
     if topic is None and page and _THIS_PAGE.search(text):
         topic = _SUMMARISE.sub(" ", _THIS_PAGE.sub(" ", text))
     about_page = page is not None and topic is not None
@@ -76,7 +81,7 @@ def gather(index: Index, question: Question, turns: list[Turn], tokens: int) -> 
     else:
         sent = index.worth_sending(ranked, tokens, first)
     stands_alone = not (about_page or query.leans)
-    return Context(query, ranked, sent, page, about_page and is_wordless, stands_alone)
+    return Context(query, ranked, sent, asked_from, about_page and is_wordless, stands_alone)
 
 
 def _with_conversation(index: Index, query: Query, turns: list[Turn]) -> Query:
@@ -84,7 +89,7 @@ def _with_conversation(index: Index, query: Query, turns: list[Turn]) -> Query:
     asked = query
     for turn in reversed(turns[-3:]):
         terse = len(asked.text.split()) <= 2 and len(asked.text) <= 12
-        leans = bool(not asked.terms or terse or _LEANS_BACK.search(asked.text))
+        leans = bool(asked.is_vague or terse or _LEANS_BACK.search(asked.text))
         asked = index.query(turn.question)
         query = query.with_context(asked, _LEANING_SHARE if leans else _STANDING_SHARE)
         if not leans:

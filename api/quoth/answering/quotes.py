@@ -16,6 +16,8 @@ _EXCERPT_CHARS = 450
 # Shares of the question's weight, by rarity of its words, that the text has to cover.
 _STRONG_SHARE = 0.56
 _WEAK_SHARE = 0.3
+_FAINT_SHARE = 0.22
+_FEW_PASSAGES = 200
 
 
 @dataclass(frozen=True)
@@ -76,12 +78,20 @@ def quote(excerpts: list[Excerpt], citer: Citer) -> Iterator[Text | Citation]:
 
 
 def _is_related(index: Index, context: Context, excerpt: Excerpt) -> bool:
-    """For a question in words that the site lacks: it still names the heading, or means it."""
-    page = index.page_of(excerpt.passage_id)
-    asked = {form for term in context.query.terms for form in term.forms}
-    headings = map(index.analysers[page.latin].terms, (page.title, *excerpt.passage.headings))
-    is_named = any(terms and asked.issuperset(terms.split()) for terms in headings)
-    return is_named or index.means_the_same(context.query, excerpt.passage_id)
+    """For a question in words that the site lacks: it may still name the subject, or mean it."""
+    page, query = index.page_of(excerpt.passage_id), context.query
+    asked = {form for term in query.terms if not term.is_light for form in term.forms}
+    terms_of = index.analysers[page.latin].terms
+    headings = (set(terms_of(text).split()) for text in (page.title, *excerpt.passage.headings))
+    if any(terms and 2 * len(asked & terms) >= len(terms) for terms in headings):
+        return True
+    # A small site lacks most words, so lacking one says little.
+    is_touched = excerpt.share >= _FAINT_SHARE and not asked.isdisjoint(
+        terms_of(excerpt.text).split()
+    )
+    return (is_touched and len(index.sizes) <= _FEW_PASSAGES) or index.means_the_same(
+        query, excerpt.passage_id
+    )
 
 
 def _overview(index: Index, passage_ids: list[int]) -> list[Excerpt]:
@@ -135,7 +145,7 @@ def _best_excerpt(index: Index, context: Context, passage_id: int, rank: int) ->
     best = max(found, key=score)
     first, last = _widen(passage, best)
     shown = above.union(*(found.get(at, ()) for at in range(first, last + 1)))
-    own = query.terms or query.context
+    own = query.context if query.context and query.is_vague else query.terms
     share = (_share(own, shown) + _share(own, anywhere)) / 2
     if query.leans:
         share = min(share, (share + _share(terms, anywhere)) / 2)

@@ -9,6 +9,7 @@ import re
 from selectolax.lexbor import LexborNode
 
 from quoth.indexing.model import CODE_OFF, CODE_ON, GAP, GLUED, Block, Kind, unmarked
+from quoth.indexing.tables import cells_of, covered_columns
 
 _EDGE = "\ufdd3"
 _BREAK = "\ufdd4"
@@ -24,6 +25,7 @@ _LONGEST_CELL = 1500
 _LINES_IN_CODE = re.compile(f"\n?{_EDGE}+\n?|{_BREAK}")
 _TOUCHING = re.compile(rf"{GAP}(?=\w+[ .(]+\w)")
 _BREAKS = re.compile(f"(?: ?[{_BREAK}{_EDGE}{_BULLET}])+ ?")
+_RAISED = str.maketrans("0123456789−", "⁰¹²³⁴⁵⁶⁷⁸⁹⁻")
 _NOT_TEXT = f" \n\t{GAP}{CODE_ON}{CODE_OFF}"
 
 
@@ -34,10 +36,11 @@ def find_anchors(root: LexborNode) -> dict[int, str]:
 
 def read_blocks(root: LexborNode, anchors: dict[int, str]) -> list[Block]:
     """The root's text in reading order. This uses the tree up."""
-    for node in root.css("br"):
-        node.insert_before(_BREAK)
-    for node in root.css("img"):
-        node.insert_before(GAP)
+    for node in root.css("br, img, sup"):
+        if node.tag == "sup":
+            _raise_power(node)
+        else:
+            node.insert_before(_BREAK if node.tag == "br" else GAP)
     for node in root.css("code, tt, kbd"):
         node.insert_before(CODE_ON)
         node.insert_after(CODE_OFF)
@@ -46,6 +49,7 @@ def read_blocks(root: LexborNode, anchors: dict[int, str]) -> list[Block]:
             node.insert_before(_EDGE + _BULLET if node.tag == "li" else _EDGE)
             node.insert_after(_EDGE)
 
+    covered = covered_columns(root)
     slots: dict[str, Block] = {}
 
     def slot(block: Block) -> str:
@@ -53,17 +57,24 @@ def read_blocks(root: LexborNode, anchors: dict[int, str]) -> list[Block]:
         slots[name] = block
         return f"{_EDGE}{name}{_EDGE}"
 
-    for node in root.css("dt[id] ~ dd"):
+    for node in root.css("dd"):
         if _closes_entry(node):
             node.insert_after(slot(Block(Kind.TERM_END, "")))
     # Innermost first, so that a row can tell that it holds a heading, code or another table.
     for node in reversed(root.css(f"{_HEADINGS}, dt[id], pre, tr")):
-        if block := _structured(node, anchors):
+        if block := _structured(node, anchors, covered):
             if node.mem_id == root.mem_id:
                 return [block]
             node.insert_before(slot(block))
             node.decompose(recursive=False)
     return _split(root.text(), slots)
+
+
+def _raise_power(sup: LexborNode) -> None:
+    """Ten cubed is not 103. A browser's search still takes the raised digits for plain ones."""
+    text, before = sup.text(), sup.prev
+    if before and re.fullmatch("−?[0-9]+", text) and (before.text() or "")[-1:].isdigit():
+        sup.replace_with(text.translate(_RAISED))
 
 
 def _split(text: str, slots: dict[str, Block]) -> list[Block]:
@@ -85,14 +96,16 @@ def _split(text: str, slots: dict[str, Block]) -> list[Block]:
     return blocks
 
 
-def _structured(node: LexborNode, anchors: dict[int, str]) -> Block | None:
+def _structured(
+    node: LexborNode, anchors: dict[int, str], covered: dict[int, list[int]]
+) -> Block | None:
     tag, text = node.tag or "", node.text()
     if _SLOT in text:
         return None
     if tag == "pre":
         return _code(node, text)
     if tag == "tr":
-        return _row(node)
+        return _row(node, covered.get(node.mem_id, []))
     if tag == "dt":
         return Block(Kind.TERM, _inline(text), anchor=node.id or "")
     return Block(Kind.HEADING, _inline(text), int(tag[1]), anchors.get(node.mem_id, ""))
@@ -117,12 +130,14 @@ def _is_gutter(node: LexborNode, words: list[str]) -> bool:
     return counting and holder is not None and holder.tag == "td"
 
 
-def _row(node: LexborNode) -> Block | None:
+def _row(node: LexborNode, covered: list[int]) -> Block | None:
     """None for a table that only lays the page out."""
-    cells = [cell for cell in node.iter() if cell.tag in ("td", "th")]
+    cells = cells_of(node)
     texts = [_inline(cell.text()) for cell in cells]
     if len(cells) < 2 or max(map(len, texts)) > _LONGEST_CELL:
         return None
+    for column in covered:
+        texts.insert(column, "")
     in_head = node.parent is not None and node.parent.tag == "thead"
     is_header = in_head or all(cell.tag == "th" for cell in cells)
     return Block(Kind.HEADER if is_header else Kind.ROW, "\t".join(texts))
@@ -146,22 +161,27 @@ def _closes_entry(definition: LexborNode) -> bool:
 def _anchor(heading: LexborNode) -> str:
     if heading.id:
         return heading.id
-    if inner := heading.css_first("[id], a[name]"):
+    if inner := heading.css_first("[id]:not(button), a[name]"):
         return _name(inner)
-    before = heading.prev
-    if before is not None and before.is_empty_text_node:
-        before = before.prev
-    if before is not None and before.tag == "a" and not before.text().strip() and _name(before):
-        return _name(before)
+    if name := _named_before(heading):
+        return name
     section = heading.parent
     while section is not None and section.tag not in ("body", "main", "html"):
         first = section.css_first(_HEADINGS)
         if first is None or first.mem_id != heading.mem_id:
             break
-        if section.id:
-            return section.id
+        if name := section.id or _named_before(section):
+            return name
         section = section.parent
     return ""
+
+
+def _named_before(node: LexborNode) -> str:
+    before = node.prev
+    if before is not None and before.is_empty_text_node:
+        before = before.prev
+    is_mark = before is not None and before.tag in ("a", "span") and not before.text().strip()
+    return _name(before) if before and is_mark else ""
 
 
 def _name(node: LexborNode) -> str:

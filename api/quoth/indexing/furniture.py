@@ -10,8 +10,8 @@ from quoth.indexing.urls import is_absolute
 
 _FURNITURE = """
     svg, iframe, object, canvas, video, audio, button, select, textarea, rt, rp, annotation, nav,
-    [aria-hidden=true], [role=navigation], [role=search], [role=banner], [role=contentinfo],
-    [role=dialog], [role=doc-toc], [role=doc-noteref], [role=doc-backlink]"""
+    del, s, strike, [aria-hidden=true], [role=navigation], [role=search], [role=banner],
+    [role=contentinfo], [role=dialog], [role=doc-toc], [role=doc-noteref], [role=doc-backlink]"""
 _HIDDEN_CLASSES = frozenset({"hidden", "d-none", "is-hidden", "hide", "invisible"})
 # Class names that themes and highlighters agree on. One pass over [class] beats a long selector.
 _MARGINAL_CLASSES = frozenset(
@@ -19,8 +19,8 @@ _MARGINAL_CLASSES = frozenset(
     sr-only visually-hidden visuallyhidden screen-reader-text skip-link
     headerlink anchor-link anchorjs-link hash-link header-anchor heading-anchor permalink
     footnote-ref footnote-reference footnote-backref fn-backref viewcode-link mw-editsection
-    linenos lineno linenodiv lnt ln line-number line-numbers-rows gutter rouge-gutter
-    hljs-ln-numbers
+    linenos lineno linenodiv lnt ln line-number line-numbers-rows rouge-gutter
+    hljs-ln-numbers srclink ttc
     """.split()  # noqa: SIM905
 )
 # These names are only hints: themes also put them on wrappers, as in <div class="sidebar page">.
@@ -29,7 +29,7 @@ _CHROME_NAMES = frozenset(
     nav navbar navigation navheader navfooter menu sidebar sphinxsidebar breadcrumb breadcrumbs
     toc tableofcontents table-of-contents toctree-wrapper list-of-tables list-of-figures
     list-of-examples pagination pager paginator prev-next footer site-footer site-header masthead
-    post-info post-meta entry-meta share social comments related-posts cookie-banner
+    gutter post-info post-meta entry-meta share social comments related-posts cookie-banner
     """.split()  # noqa: SIM905
 )
 _HEADING_TAGS = ("h1", "h2", "h3", "h4", "h5", "h6")
@@ -59,7 +59,9 @@ def clear(root: LexborNode, known: str, *, has_landmark: bool) -> None:
         numbering = "user-select:none" in style and node.text().strip().isdigit()
         if numbering or "display:none" in style or "visibility:hidden" in style:
             doomed.append(node)
-    doomed += filter(is_glyph, root.css(f":is({_HEADINGS}, dt) a"))
+    steps = {link.parent for link in root.css("a[rel=next], a[rel=prev], a[rel=up]")}
+    doomed += [line for line in steps if line and prose_length(line) < 2 * _SHORTEST_PROSE]
+    doomed += filter(is_glyph, (a for n in root.css(f"{_HEADINGS}, dt") for a in n.css("a")))
     if suspects:
         half = prose_length(root) / 2
         doomed += [n for n in suspects if prose_length(n) <= half and not _is_content(n, known)]
@@ -102,7 +104,15 @@ def _is_content(suspect: LexborNode, known: str) -> bool:
         return False
     # A restaurant has a menu too, and reST has sidebars for its authors.
     names = f"{suspect.id} {suspect.attrs.get('class')}".lower().split()
-    return "menu" in names or text in known or suspect.css_first(".sidebar-title") is not None
+    if "menu" in names or text in known or suspect.css_first(".sidebar-title"):
+        return True
+    if "gutter" in names:  # Line numbers, unless it is a grid's spacing.
+        return not text.isdigit()
+    # A site's banner links home. A page's own header has its title, and something to say.
+    title = suspect.css_first("h1") if suspect.tag == "header" else None
+    return bool(
+        title and not title.css_first("a") and prose - prose_length(title) > _SHORTEST_PROSE
+    )
 
 
 def is_glyph(link: LexborNode) -> bool:

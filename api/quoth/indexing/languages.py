@@ -50,7 +50,8 @@ _ASKING = {
 LIGHT_WORDS = frozenset(
     """use used using uses get gets got make makes put see know find give happen happens work works
     mean means much many people someone thing things something good best really actually exactly
-    able try trying like help go goes""".split()  # noqa: SIM905
+    able try trying like help go goes come comes need needs want long time tell explain please more
+    allowed available possible option options offer way""".split()  # noqa: SIM905
 )
 
 

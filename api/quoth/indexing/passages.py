@@ -9,6 +9,7 @@ LONGEST_SENTENCE = 700
 LONGEST_CODE = 1500
 
 _TERM_LEVEL = 7
+_LONGEST_TRAIL = 10
 # One class first, so that the engine can skip to the next stop without trying each branch.
 _STOP = re.compile(
     rf"""[.!?…؟।۔。！？](?:(?<=[。！？])[）」』”]*\s*|(?<![。！？])[)\]"'”’»]*{GAP}*\s+)(?=\S)"""
@@ -71,7 +72,8 @@ def split_passages(document: Document) -> list[Passage]:
             continue
         if block.kind == Kind.TERM and not (sentences and sentences[-1].kind == Kind.TERM):
             close()
-            trail.append(_labelled(block, document))
+            # Terms with no definition never end, and would pile up.
+            trail[_LONGEST_TRAIL:] = [_labelled(block, document)]
         if block.kind != Kind.ROW:
             header = None
         # A paragraph stays whole if it can, and code stays with the line that introduces it.

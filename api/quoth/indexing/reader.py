@@ -14,6 +14,7 @@ from quoth.indexing.languages import guess_language
 from quoth.indexing.links import read_links
 from quoth.indexing.model import Block, Document, Skipped, has_text, prose_sample, unmarked
 from quoth.indexing.regions import IGNORE_ATTRIBUTE, find_content, squash
+from quoth.indexing.tables import name_pictures
 
 LARGEST_PAGE_MB = 10
 DEEPEST_PAGE = 1000
@@ -62,6 +63,7 @@ def read_document(folder: Path, entry: Entry, site_url: str, selector: str = "")
     root, has_landmark = find_content(tree, selector, known)
     title = entry.title or _title(tree, root) or posixpath.basename(entry.path)
     anchors = find_anchors(root)
+    name_pictures(root)
     clear(root, known, has_landmark=has_landmark)
     links = read_links(root, entry.path, site_url)
     blocks = read_blocks(root, anchors)

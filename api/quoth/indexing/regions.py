@@ -5,6 +5,8 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode
 from quoth.indexing.model import GAP, Skipped
 
 IGNORE_ATTRIBUTE = "data-quoth-ignore"
+# On a page that is not only kept out of the index, but out of releases too.
+DRAFT_MARK = f'{IGNORE_ATTRIBUTE}="draft"'
 
 # Whatever surrounds the content, these are never part of it.
 _UNSEEN = f"""
@@ -16,7 +18,9 @@ _BODIES = (
     ".entry-content, .post-content, .article-content, .article_content, .markdown-body",
     "article",
 )
-_BESIDE_ARTICLE = frozenset({"article", "section", "h1", "h2", "h3", "p", "pre", "table"})
+_BESIDE_ARTICLE = frozenset(
+    {"article", "section", "h1", "h2", "h3", "p", "pre", "table", "ul", "ol"}
+)
 _WRAPPERS = ("#content, #main, #main-content", ".content, .main, .main-content")
 
 
@@ -37,9 +41,9 @@ def find_content(tree: LexborHTMLParser, selector: str, known: str) -> tuple[Lex
         return holder, True
     landmark = _only(body, _LANDMARKS, share=0)
     root = _only(landmark or body, _BODIES, share=0.6) or landmark or body
-    if landmark and root.tag == "article" and root.mem_id != landmark.mem_id and root.parent:
-        beside = (node for node in root.parent.iter() if node.tag in _BESIDE_ARTICLE)
-        return _gather(tree, list(beside)), True
+    if root.tag == "article" and root.parent and root.mem_id != (landmark or body).mem_id:
+        beside = [node for node in root.parent.iter() if node.tag in _BESIDE_ARTICLE]
+        return _gather(tree, beside), bool(landmark) or len(beside) == 1
     if root.mem_id != body.mem_id:
         return root, True
     return _only(body, _WRAPPERS, share=0.6) or body, False

@@ -2,7 +2,7 @@
 
 import posixpath
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from urllib.parse import urlsplit
 
 from quoth.indexing.model import GAP, Document, Kind
@@ -10,6 +10,7 @@ from quoth.indexing.regions import squash
 from quoth.indexing.urls import is_absolute, link_key, page_key
 
 _TELLING_CHARS = 40  # Shorter blocks repeat by chance.
+_PIECE = 16
 
 
 def find_copies(documents: list[Document], site_url: str) -> dict[str, Document]:
@@ -27,7 +28,7 @@ def find_copies(documents: list[Document], site_url: str) -> dict[str, Document]
 def find_listings(documents: list[Document]) -> set[str]:
     """Pages whose headings lead to other pages, with only a teaser or a copy under each."""
     by_key = {page_key(document.url): document for document in documents}
-    listings = set()
+    listings, lenders = set(), _Lenders()
     for document in documents:
         teased = [by_key[key] for key in dict.fromkeys(document.teased) if key in by_key]
         # A post's own heading may lead back to the listing that holds it.
@@ -41,7 +42,7 @@ def find_listings(documents: list[Document]) -> set[str]:
         titles = {squash(b.text) for b in document.blocks if b.kind == Kind.HEADING}
         named = [page for page in teased if squash(page.title) in titles]
         teasers = len(named) >= max(2, headings - 2) and size < 600 * len(named)
-        if teasers or (named and _borrowed(texts, named) > size / 2):
+        if teasers or (named and lenders.borrowed(texts, named) > size / 2):
             listings.add(document.path)
     return listings
 
@@ -128,16 +129,24 @@ def _telling(document: Document) -> dict[int, int]:
     return {hash(text): len(text) for text in texts if len(text) >= _TELLING_CHARS}
 
 
-def _borrowed(texts: list[str], lenders: list[Document]) -> int:
-    """How much of the text is found in the other pages, judged by a sample of each block."""
-    step = 16
-    pieces: set[str] = set()
-    for page in lenders:
-        lent = squash("".join(block.text for block in page.blocks))
-        pieces.update(lent[at : at + step] for at in range(0, len(lent), step))
-    borrowed = 0
-    for text in texts:
-        sample = squash(text[:400])
-        if any(sample[at : at + step] in pieces for at in range(len(sample) - step + 1)):
-            borrowed += len(text)
-    return borrowed
+class _Lenders:
+    """Pieces of the text of pages that others may repeat. Each page is cut up only once."""
+
+    def __init__(self) -> None:
+        self._holders: defaultdict[str, set[str]] = defaultdict(set)
+        self._known: set[str] = set()
+
+    def borrowed(self, texts: list[str], pages: list[Document]) -> int:
+        """How much of the text is found in these pages, judged by a sample of each block."""
+        for page in (page for page in pages if page.path not in self._known):
+            self._known.add(page.path)
+            lent = squash("".join(block.text for block in page.blocks))
+            for at in range(0, len(lent), _PIECE):
+                self._holders[lent[at : at + _PIECE]].add(page.path)
+        paths, borrowed = {page.path for page in pages}, 0
+        for text in texts:
+            sample = squash(text[:400])
+            pieces = (sample[at : at + _PIECE] for at in range(len(sample) - _PIECE + 1))
+            if any(not paths.isdisjoint(self._holders.get(piece, ())) for piece in pieces):
+                borrowed += len(text)
+        return borrowed

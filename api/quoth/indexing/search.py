@@ -40,6 +40,7 @@ class Term(NamedTuple):
     forms: frozenset[str]  # One stem for each of the site's languages. Empty if it has none.
     weight: float
     rarity: float
+    is_light: bool  # It frames the question, and does not say what it is about.
 
     @property
     def mass(self) -> float:
@@ -56,11 +57,16 @@ class Query:
     context: list[Term] = field(default_factory=list)
     leans: bool = False  # On its context, so that matching its own terms is not enough.
 
+    @property
+    def is_vague(self) -> bool:
+        """Whether it has no topic of its own, like "Tell me more"."""
+        return all(term.is_light for term in self.terms)
+
     def with_context(self, other: "Query", share: float) -> "Query":
         """Add another text's terms, which together count for at most this share of our own."""
         seen = {term.forms for term in self.terms + self.context}
         added = [term for term in other.terms if term.forms and term.forms not in seen]
-        own = sum(term.mass for term in self.terms if term.forms)
+        own = 0 if self.is_vague else sum(term.mass for term in self.terms if term.forms)
         scale = min(0.9, share * own / sum(term.mass for term in added)) if own and added else 0.9
         context = self.context + [term._replace(weight=term.weight * scale) for term in added]
         text = f"{other.text} {self.text}" if share >= 1 else self.text
@@ -172,9 +178,11 @@ class Index(Store):
         found = max(counts.values(), default=0)
         rarity = math.log(1 + (len(self.sizes) - found + 0.5) / (found + 0.5))
         # Most pairs of characters that the site lacks only straddle two words that it has.
-        is_light = word.text in LIGHT_WORDS or (word.is_gram and not found)
-        rarity *= _LIGHT_RARITY if is_light and not word.is_literal else 1
-        return Term(frozenset(stem for stem in stems if counts[stem]), word.share, rarity)
+        is_light = (
+            word.text in LIGHT_WORDS or (word.is_gram and not found)
+        ) and not word.is_literal
+        rarity *= _LIGHT_RARITY if is_light else 1
+        return Term(frozenset(stem for stem in stems if counts[stem]), word.share, rarity, is_light)
 
     def _corrected(self, word: Word) -> Term | None:
         """The commonest word of the site that is one slip of the hand away."""

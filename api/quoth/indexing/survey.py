@@ -18,8 +18,12 @@ from quoth.indexing.urls import url_of
 from quoth.terminal import counted, one_line, progress
 
 _DRAFTS = re.compile(r"(?i)(^|/)_?drafts/")
-_GENERATED = re.compile(r"(?i)(^(404|50\d)|(^|/)(genindex[^/]*|py-modindex))(/index)?\.\w+$")
-_ASSETS = re.compile(r"(^|/)(_static|_modules|node_modules)/")
+_GENERATED = re.compile(
+    r"(?i)(^(404|50\d)|(^|/)(genindex[^/]*|py-modindex|index-all))(/index)?\.\w+$"
+)
+_ASSETS = re.compile(
+    r"(^|/)(_static|_modules|node_modules|class-use|src-html)/|(_8\w+_source|\.rs)\.html$"
+)
 # Real pages have these names too, so they count only on a page with little to say.
 _LISTING_NAME = re.compile(
     r"(?i)(^|/)(search|tags?|categor(y|ies)|authors?|archives?|page/\d+|sitemap)(/|\.\w+$)"
@@ -47,14 +51,12 @@ def public_files(folder: Path, home: Home, hidden: re.Pattern[str] | None = None
     A dot that `hidden` matches does not make a dotfile.
     """
     folder = folder.resolve()
-    releases = (home.folder / home.settings.publish_to).resolve()
     paths = []
     for path in files.walk(folder):
         file = folder / path
         plain = hidden.sub("", path) if hidden else path
         real = file.resolve() if file.is_symlink() and file.exists() else folder / plain
-        released = real.is_relative_to(releases) and not folder.is_relative_to(releases)
-        if "/." not in f"/{plain}" and home.is_public(folder, real) and not released:
+        if "/." not in f"/{plain}" and home.is_public(folder, real):
             paths.append(path)
     return paths
 
@@ -80,7 +82,7 @@ def survey_folder(folder: Path, home: Home) -> Survey:
         Entry(path, url_of(path), vouched=is_included(path, home))
         for path in html_files(folder, home)
     ]
-    return survey_entries(folder, entries, home, home.settings.site_url or "")
+    return survey_entries(folder, entries, home, home.settings.public_url)
 
 
 @collector_paused()

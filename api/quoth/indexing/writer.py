@@ -13,6 +13,7 @@ from pathlib import Path
 
 import orjson
 import tantivy
+from filelock import FileLock
 
 from quoth import files
 from quoth.home import CURRENT, INDEXES, Home
@@ -41,17 +42,20 @@ def new_id() -> str:
 @contextmanager
 def next_index(home: Home) -> Iterator[Path]:
     """A folder for an index that goes live if the block succeeds."""
-    folder = home.state_dir / INDEXES / new_id()
-    folder.mkdir(parents=True)
-    try:
-        yield folder
-    except BaseException:
-        shutil.rmtree(folder)
-        raise
-    files.replace(home.state_dir / CURRENT, folder.name.encode())
-    # The one before stays, in case a server is opening it just now.
-    for old in sorted(set(folder.parent.iterdir()) - {folder})[:-1]:
-        shutil.rmtree(old, ignore_errors=True)
+    home.state_dir.mkdir(parents=True, exist_ok=True)
+    # Or another run would prune this folder while it is being written.
+    with FileLock(home.state_dir / "index.lock"):
+        folder = home.state_dir / INDEXES / new_id()
+        folder.mkdir(parents=True)
+        try:
+            yield folder
+        except BaseException:
+            shutil.rmtree(folder)
+            raise
+        files.replace(home.state_dir / CURRENT, folder.name.encode())
+        # The one before stays, in case a server is opening it just now.
+        for old in sorted(set(folder.parent.iterdir()) - {folder})[:-1]:
+            shutil.rmtree(old, ignore_errors=True)
 
 
 def write_index(folder: Path, site: Site, documents: list[Document], home: Home) -> int:

@@ -9,6 +9,11 @@ _LETTER = r"[\w--[\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}\p{Thai}ー]]"
 _EMAIL = regex.compile(
     rf"(?V1)(?<![{_LETTER}.+%'\-])[{_LETTER}.+%'\-]++@(?:[{_LETTER}\-]++\.)+[{_LETTER}--\d]{{2,}}"
 )
+# Where the address itself is in such a script, its ends can only be guessed.
+_UNSPACED_EMAIL = regex.compile(
+    rf"(?V1)(?:[{_LETTER}.+\-]{{1,64}}|\w{{1,6}})@(?:[\w\-]{{1,30}}\.){{1,4}}"
+    r"(?:[A-Za-z]{2,}|\p{L}{2})"
+)
 _NAMED = re.compile(
     r"""(?ix)
     ( (?:(?:api|access|secret|private)[_-]?key | token | secret | passw(?:or)?d)
@@ -32,7 +37,8 @@ def mask(text: str) -> str:
         text = pattern.sub("[key]", text)
     for pattern in (_IN_ADDRESS, _NAMED):
         text = pattern.sub(r"\1[key]", text)
-    text = _EMAIL.sub("[email]", text)
+    if "@" in text:
+        text = _UNSPACED_EMAIL.sub("[email]", _EMAIL.sub("[email]", text))
     return _LONG_RUN.sub(lambda run: "[key]" if _looks_random(run[0]) else run[0], text)
 
 

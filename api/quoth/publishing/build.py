@@ -14,7 +14,7 @@ from pelican.log import console
 from pelican.settings import read_settings
 
 from quoth.errors import QuothError
-from quoth.home import Home
+from quoth.home import PELICAN_CONFIG, Home
 from quoth.indexing.writer import next_index
 from quoth.publishing import plugin
 from quoth.publishing.finish import Built, finish_pelican, store_index
@@ -23,13 +23,12 @@ from quoth.publishing.pelican_run import PelicanRun
 from quoth.publishing.sources import why_dropped
 from quoth.terminal import one_line, working
 
-CONFIG = "pelicanconf.py"
 PRODUCTION_CONFIG = "publishconf.py"
 
 
 def build(home: Home) -> tuple[Built, str]:
     """Build into OUTPUT_PATH and index. On any failure the last good site and index stay."""
-    settings = read_config(home.folder / CONFIG)
+    settings = read_config(home.folder / PELICAN_CONFIG)
     output = Path(settings["OUTPUT_PATH"])
     home.state_dir.mkdir(parents=True, exist_ok=True)
     with FileLock(home.state_dir / "build.lock"), TemporaryDirectory() as staging:
@@ -43,7 +42,7 @@ def build(home: Home) -> tuple[Built, str]:
 
 def build_for_release(home: Home, folder: Path) -> Built:
     config = home.folder / PRODUCTION_CONFIG
-    settings = read_config(config if config.exists() else home.folder / CONFIG)
+    settings = read_config(config if config.exists() else home.folder / PELICAN_CONFIG)
     return run_pelican(settings | {plugin.PRODUCTION: True}, folder)
 
 
@@ -107,8 +106,8 @@ def _faults(run: PelicanRun, errors: list[str]) -> list[str]:
         for source in run.nameless()
     ]
     return faults + [
-        f"  {named(source)} is marked as a draft in a way that Pelican does not read, and would "
-        "go live. Put `Status: draft` right under its title, or remove the mark."
+        f"  {named(source)} is marked as a draft or as hidden in a way that Pelican does not read, "
+        "and would go live. Put a line like `Status: draft` right under its title, or remove it."
         for source in run.unheard_drafts()
     ]
 

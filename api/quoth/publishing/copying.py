@@ -7,8 +7,8 @@ import shutil
 from pathlib import Path
 
 from quoth import files
-from quoth.errors import QuothError
 from quoth.home import Home
+from quoth.indexing.regions import DRAFT_MARK
 from quoth.indexing.survey import is_draft, public_files
 from quoth.terminal import counted, one_line, progress
 
@@ -20,14 +20,17 @@ logger = logging.getLogger("quoth")
 
 def copy_site(home: Home, source: Path, site: Path, destination: Path | None) -> None:
     """Everything public but drafts. `source` and a local `destination` must be resolved."""
-    if destination == source:
-        raise QuothError("The site cannot be published into itself. Choose another --to.")
     nested = destination if destination and source in destination.parents else None
     for path in progress(public_files(source, home, hidden=_FOR_HOSTS), "Copying"):
         file = source / path
-        if file.is_file() and not is_draft(path, home) and nested not in file.parents:
+        if file.is_file() and nested not in file.parents and not _is_draft(file, path, home):
             (site / path).parent.mkdir(parents=True, exist_ok=True)
             shutil.copyfile(file, site / path)
+
+
+def _is_draft(file: Path, path: str, home: Home) -> bool:
+    is_page = file.suffix.lower() in (".html", ".htm")
+    return is_draft(path, home) or (is_page and f"<body {DRAFT_MARK}".encode() in file.read_bytes())
 
 
 def copy_aliases(source: Path, site: Path) -> None:

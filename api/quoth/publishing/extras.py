@@ -38,7 +38,7 @@ def check_ask_path(folder: Path, ask_path: str) -> None:
 
 def write_extras(folder: Path, site: Site, documents: list[Document], settings: Settings) -> None:
     frame = site.shell or shell.plain_shell(site.name, site.lang, site.ask_path)
-    page = shell.offline_page(frame, site.lang, api_address(settings, site.base_path))
+    page = shell.offline_page(frame, site.lang, api_address(settings, site.base_path), settings)
     files.replace(folder / site.ask_path / "index.html", page.encode())
     files.replace(folder / site.ask_path / shell.STYLESHEET, shell.stylesheet())
 

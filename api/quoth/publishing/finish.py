@@ -1,6 +1,7 @@
 """From built HTML, whichever generator made it, to a site with its extras and its index."""
 
 import os
+import re
 from collections import Counter
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -14,11 +15,13 @@ from quoth.indexing.store import Site
 from quoth.indexing.survey import Survey, html_files, survey_entries
 from quoth.indexing.writer import next_index, write_index
 from quoth.publishing.button import Button, api_address, relative_root
-from quoth.publishing.extras import check_ask_path, write_extras
+from quoth.publishing.extras import check_ask_path, has_ask_page, write_extras
 from quoth.terminal import counted, progress
 
 if TYPE_CHECKING:
     from quoth.publishing.pelican_run import PelicanRun
+
+_WHOLE_PAGE = re.compile(rb"(?i)<(?:!doctype|html|head|title|meta|body)[\s>]|\A\xff\xfe|\A\xfe\xff")
 
 
 @dataclass(frozen=True)
@@ -38,16 +41,18 @@ def finish_pelican(run: "PelicanRun") -> Built:
 
 
 def finish_folder(home: Home, folder: Path, survey: Survey, *, add_button: bool) -> Built:
-    """Without `add_button`, nothing in the folder changes. Raises QuothError."""
+    """Without `add_button`, only files that Quoth wrote change. Raises QuothError."""
     settings = home.settings
     check_ask_path(folder, settings.ask_path)
     _require_pages(survey, "Name the built HTML's folder, or check content_selector and exclude.")
     front = min(survey.documents, key=lambda page: (page.url.count("/"), len(page.url)))
     langs = Counter(document.lang for document in survey.documents)
     name = front.title if not front.url or "index" in front.url else _folder_name(home, folder)
-    site = Site(name, settings.site_url or "", langs.most_common(1)[0][0], "", settings.ask_path)
+    site = Site(name, settings.public_url, langs.most_common(1)[0][0], "", settings.ask_path)
     if add_button:
-        _add_buttons(home, folder, site)
+        _add_buttons(home, folder, site, {document.path for document in survey.documents})
+    # Left as it was, llms-full.txt would keep the text of a deleted page.
+    if add_button or has_ask_page(folder, settings.ask_path):
         write_extras(folder, site, survey.documents, settings)
     return Built(site, survey)
 
@@ -77,18 +82,18 @@ def _require_pages(survey: Survey, remedy: str) -> None:
 
 
 def _folder_name(home: Home, folder: Path) -> str:
-    return (home.settings.site_url or home.folder.name or folder.name).rpartition("//")[2]
+    return (home.settings.public_url or home.folder.name or folder.name).rpartition("//")[2]
 
 
-def _add_buttons(home: Home, folder: Path, site: Site) -> None:
+def _add_buttons(home: Home, folder: Path, site: Site, indexed: set[str]) -> None:
     button = Button(site.ask_path, api_address(home.settings, site.base_path), site.lang)
     for path in progress(html_files(folder, home), "Adding the button"):
         file = folder / path
         if file.is_symlink() or not file.is_file() or file.stat().st_size > LARGEST_PAGE_MB * 10**6:
             continue
         page = file.read_bytes()
-        # Some .html files are no pages, such as a search engine's proof of ownership.
-        if b"<" in page:
+        # Some .html files are no pages, such as an included menu or a proof of ownership.
+        if (path in indexed and b"<" in page) or _WHOLE_PAGE.search(page):
             # An error page is shown at every depth, where a relative link would lead nowhere.
             root = site.base_path if site.url or path == "404.html" else relative_root(path)
             files.replace(file, button.add(page, root))

@@ -15,7 +15,7 @@ from quoth.indexing.survey import is_included
 from quoth.indexing.urls import url_of
 from quoth.labels import labels_for
 from quoth.publishing.button import Button, api_address, relative_root
-from quoth.publishing.sources import meant_as_draft, opted_out
+from quoth.publishing.sources import header, meant_as_draft, opted_out
 from quoth.settings import origin_of
 from quoth.shell import SLOT
 
@@ -66,14 +66,12 @@ class PelicanRun:
         ]
 
     def unheard_drafts(self) -> list[str]:
-        """The source files of posts that went live, though their author meant them as drafts."""
+        """The source files of posts that went live, though their author did not mean them to."""
         contents = self.generators[0].context["generated_content"].values()
         return sorted(
             content.source_path
             for content in contents
-            if content is not None
-            and content.status in ("published", "hidden")
-            and meant_as_draft(content.metadata, Path(content.source_path))
+            if content is not None and is_unheard(content)
         )
 
     def dropped(self) -> list[Path]:
@@ -125,9 +123,16 @@ def site_path(site_url: str) -> str:
 
 def is_public(content: Any) -> bool:
     """Whether an article or a page is one that answers may draw on."""
-    metadata, source = content.metadata, Path(content.source_path)
-    withheld = opted_out(metadata, source) or meant_as_draft(metadata, source)
+    withheld = opted_out(content.metadata, Path(content.source_path)) or is_unheard(content)
     return content.status == "published" and not withheld
+
+
+def is_unheard(content: Any) -> bool:
+    """Whether Pelican makes it more public than its author asked."""
+    source = Path(content.source_path)
+    if content.status == "published" and header(source).get("status") == "hidden":
+        return True
+    return content.status in ("published", "hidden") and meant_as_draft(content.metadata, source)
 
 
 def _entry(path: str, content: Any) -> Entry:

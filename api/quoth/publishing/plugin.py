@@ -14,10 +14,10 @@ from markupsafe import Markup
 
 from quoth.errors import QuothError
 from quoth.home import Home
-from quoth.indexing.regions import IGNORE_ATTRIBUTE
+from quoth.indexing.regions import DRAFT_MARK, IGNORE_ATTRIBUTE
 from quoth.publishing.finish import finish_pelican, go_live
 from quoth.publishing.outline import outline
-from quoth.publishing.pelican_run import PelicanRun, is_public, site_path
+from quoth.publishing.pelican_run import PelicanRun, is_public, is_unheard, site_path
 from quoth.publishing.sources import header
 from quoth.terminal import inert
 
@@ -110,7 +110,9 @@ def _written(path: str, context: dict[str, Any]) -> None:
         run.written[name] = next(matching, None)
     if (content := run.written[name]) and not is_public(content):
         # So that `quoth index` and `quoth publish --from`, which see only HTML, know it too.
-        page = _BODY.sub(rb"\g<0> " + IGNORE_ATTRIBUTE.encode(), page, count=1)
+        is_draft = content.status == "draft" or is_unheard(content)
+        mark = DRAFT_MARK if is_draft else IGNORE_ATTRIBUTE
+        page = _BODY.sub(rb"\g<0> " + mark.encode(), page, count=1)
     if page.strip():
         file.write_bytes(run.button.add(page, run.root_from(name)))
 
@@ -126,7 +128,8 @@ def _finish(pelican: Any) -> None:
         return
     for source in run.unheard_drafts():
         logger.error(
-            "%s is marked as a draft, but Pelican published it. It is not indexed.", source
+            "%s is marked as a draft or as hidden, but Pelican published it. It is not indexed.",
+            source,
         )
     try:
         print(f"Quoth: {go_live(run.home, finish_pelican(run), run.output)}")

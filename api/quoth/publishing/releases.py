@@ -14,7 +14,7 @@ import tomli_w
 
 from quoth import files
 from quoth.errors import QuothError
-from quoth.home import CURRENT, RELEASE_RECORD, RELEASES, Home
+from quoth.home import CURRENT, PRIVATE_PATH, RELEASE_ID, RELEASE_RECORD, RELEASES, Home
 from quoth.indexing.survey import survey_folder
 from quoth.indexing.writer import new_id
 from quoth.publishing.copying import copy_aliases, copy_site
@@ -25,10 +25,9 @@ from quoth.terminal import progress, working
 
 KEPT_RELEASES = 5
 _FORMAT = 1
-_ID = re.compile(r"\d{8}-\d{6}-[0-9a-f]{7}")
 _COMPRESSIBLE = (".html", ".htm", ".css", ".js", ".mjs", ".json", ".xml", ".svg", ".txt")
-# Whatever else a build copies, these hold keys.
-_NEVER_PUBLISHED = re.compile(rf"(?i)(^|/)(\.env[^/]*|\.quoth/.*|{re.escape(SETTINGS_FILE)})$")
+# Whatever else a build copies, these hold keys or drafts.
+_NEVER_PUBLISHED = re.compile(rf"{PRIVATE_PATH.pattern}|(^|/)(\.env[^/]*$|\.quoth/)")
 
 logger = logging.getLogger("quoth")
 
@@ -43,12 +42,14 @@ class Record:
 def publish(home: Home, to: str, source: Path | None) -> tuple[Built, str]:
     """Raises QuothError. The live release is untouched until the last step, which is atomic."""
     destination = open_destination(to, home.folder)
+    local = destination.folder if isinstance(destination, Local) else None
+    if local and local in (home.folder, source and source.resolve()):
+        raise QuothError("The site cannot be published into itself. Choose another --to.")
     with TemporaryDirectory() as staging:
         release = Path(staging, RELEASES, new_id())
         site = release / "site"
         site.mkdir(parents=True)
         if source:
-            local = destination.folder if isinstance(destination, Local) else None
             copy_site(home, source.resolve(), site, local)
             built = finish_folder(home, site, survey_folder(site, home), add_button=True)
             copy_aliases(source.resolve(), site)
@@ -92,12 +93,12 @@ def _read(destination: Destination) -> tuple[str, dict[str, Record]]:
     with destination.records() as folder:
         link = folder / CURRENT
         target = link.readlink() if link.is_symlink() else None
-        if not _ID.fullmatch(target.name) if target else link.exists():
+        if not RELEASE_ID.fullmatch(target.name) if target else link.exists():
             raise QuothError(
                 f"The destination has a `{CURRENT}` of its own. Choose another folder."
             )
         for file in folder.glob(f"{RELEASES}/*/{RELEASE_RECORD}"):
-            if _ID.fullmatch(file.parent.name):
+            if RELEASE_ID.fullmatch(file.parent.name):
                 stored = json.loads(file.read_bytes())
                 if stored["format"] != _FORMAT:
                     raise QuothError(

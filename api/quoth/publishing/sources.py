@@ -20,7 +20,7 @@ def opted_out(metadata: dict[str, Any], source: Path) -> bool:
 def meant_as_draft(metadata: dict[str, Any], source: Path) -> bool:
     """For a post that Pelican is about to publish."""
     written = header(source)
-    return written.get("status") == "draft" or any(
+    return written.get("status") in ("draft", "skip") or any(
         _word(fields.get("draft")) in _YES or _word(fields.get("published")) in _NO
         for fields in (metadata, written)
     )

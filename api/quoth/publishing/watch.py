@@ -11,9 +11,9 @@ from pathlib import Path
 import watchfiles
 
 from quoth.errors import QuothError
-from quoth.home import Home
+from quoth.home import PELICAN_CONFIG, Home
 from quoth.indexing.store import Store
-from quoth.publishing.build import CONFIG, read_config
+from quoth.publishing.build import read_config
 from quoth.publishing.extras import has_ask_page
 from quoth.settings import SETTINGS_FILE
 
@@ -23,8 +23,8 @@ logger = logging.getLogger("quoth")
 @contextmanager
 def rebuilding(home: Home) -> Iterator[None]:
     """Build now, and on each save while the block runs. A failed build changes nothing."""
-    if (home.folder / CONFIG).exists():
-        settings = read_config(home.folder / CONFIG)
+    if (home.folder / PELICAN_CONFIG).exists():
+        settings = read_config(home.folder / PELICAN_CONFIG)
         sources = [
             Path(p) for p in (settings["PATH"], settings["THEME"], *settings["PLUGIN_PATHS"])
         ]

@@ -4,6 +4,7 @@ import gzip
 import hashlib
 import json
 import re
+import string
 from functools import cache, lru_cache
 from importlib.resources import files
 
@@ -16,6 +17,12 @@ from starlette.responses import Response
 from quoth.web.static import accepted_encodings
 
 _IMPORT = re.compile(r'^import \{[^}]*\} from "\./([\w.]+)";$', re.MULTILINE)
+_PRIVATE = re.compile(r"#\w+")
+_SHRINKABLE = re.compile(
+    r"""(?P<text>"(?:[^"\\]|\\.)*") | (?P<private>\#\w+) | (?P<const>\bconst\b)
+    | (?<!\w)\((?P<argument>\w+)\)(?==>) | [;,](?=\}) | ,(?=[)\]])""",
+    re.VERBOSE,
+)
 _STYLES = '"/* chat.css */"'
 
 
@@ -34,8 +41,20 @@ def chunk() -> bytes:
 
     add("main.js")
     styles = json.dumps(rcssmin.cssmin((folder / "chat.css").read_text("utf-8")))
-    script: str = rjsmin.jsmin("\n".join(modules.values()))
-    return script.replace(_STYLES, styles).encode()
+    return _shrink("\n".join(modules.values())).replace(_STYLES, styles).encode()
+
+
+def _shrink(source: str) -> str:
+    """Past what rjsmin does: short private names, and no punctuation that can be left out."""
+    script: str = rjsmin.jsmin(source)
+    names = dict(zip(dict.fromkeys(_PRIVATE.findall(script)), string.ascii_letters, strict=False))
+
+    def shorten(match: re.Match[str]) -> str:
+        if match["private"]:
+            return f"#{names.get(match[0], match[0][1:])}"
+        return match["text"] or match["argument"] or ("let" if match["const"] else "")
+
+    return _SHRINKABLE.sub(shorten, script)
 
 
 def compressed_response(request: Request, content: bytes, media_type: str) -> Response:

@@ -11,6 +11,7 @@ from quoth.errors import QuothError
 from quoth.home import Home
 from quoth.indexing.search import Index
 from quoth.settings import origin_of
+from quoth.shell import notice
 from quoth.terminal import counted
 
 logger = logging.getLogger("quoth")
@@ -29,7 +30,7 @@ class Live:
         self.assistant = Assistant(self.index, home.settings, services)
         self.ask_root = self.site.base_path + self.site.ask_path
         own = [self.site.origin] if self.settings.api_url and self.site.origin else []
-        self.origins = [*own, *self.settings.allowed_origins]
+        self.origins = [*own, *self.settings.origins]
 
     def link_origin(self, asked_from: str | None) -> str:
         """What goes before a page's path: nothing, unless the site is on another origin."""
@@ -39,11 +40,7 @@ class Live:
         return next((o for o in self.origins if api_url and o != origin_of(api_url)), "")
 
     def notice(self, labels: dict[str, str]) -> str:
-        """Where questions go, and how long they are kept."""
-        settings = self.settings
-        model = "to_claude" if settings.model.startswith("claude-") else "to_model"
-        kept = labels["kept" if settings.question_log else "not_kept"].format(n=settings.log_days)
-        return f"{labels[model if self.assistant.model else 'to_site']} {kept}"
+        return notice(labels, self.settings, has_key=bool(self.assistant.model))
 
     def describe(self) -> str:
         settings, folder = self.settings, self.index.folder

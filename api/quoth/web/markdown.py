@@ -159,10 +159,11 @@ def _emphasis_marks(state: StateInline, silent: bool) -> bool:
     if not emphasis.tokenize(state, silent):
         return False
     seen[marks] += 1
-    if marks == "**" and _CJK.search(before + after):
-        for delimiter in state.delimiters[-2:]:
-            delimiter.open = not closes and bool(after.strip())
-            delimiter.close = closes and bool(before.strip())
+    # These scripts have no spaces, so CommonMark's rule for marks beside punctuation fails them.
+    if len(marks) > 1 and _CJK.search(before + after):
+        for delimiter in state.delimiters[-len(marks) :]:
+            delimiter.open |= bool(after.strip())
+            delimiter.close |= bool(before.strip())
     return True
 
 

@@ -32,6 +32,7 @@ class AskPage:
         self._labels = labels_for(fields.get("lang") or site.lang)
         self._fields = {name: fields.get(name, "") for name in ("history", "page", "lang")}
         self._parts: Any = templates("quoth.web").get_template("ask.html").module
+        self._contact = live.settings.contact_url and urljoin(origin, live.settings.contact_url)
         shell = site.shell or plain_shell(site.name, self._labels["lang"], site.ask_path)
         if origin:
             here = f"{origin}{live.ask_root}/"
@@ -87,8 +88,9 @@ class AskPage:
             searching = event.state == "searching"
             return str(parts.aside(f"{labels['searching']}: {event.query}")) if searching else ""
         if isinstance(event, Error):
-            message = labels["refused" if event.code == "refused" else "failed"]
-            return self._flag(message) + self._closing(question)
+            if event.code == "refused":
+                return str(parts.withdrawn()) + self._flag(labels["refused"]) + self._closing()
+            return self._flag(labels["failed"]) + self._closing(question)
 
         by_model = event.mode == "claude"
         html = self._flag(labels["truncated"]) if event.truncated else ""
@@ -96,7 +98,7 @@ class AskPage:
             html += str(parts.aside(labels["quotes"]))
         if not event.grounded:
             message = labels["uncited"] if by_model else labels["closest"] if citations else ""
-            html += self._flag(message, self._live.settings.contact_url)
+            html += self._flag(message, self._contact)
         if citations:
             html += str(parts.cited(labels, citations, by_model))
         self._fields["history"] = event.history

@@ -16,7 +16,7 @@ export const el = (tag, properties, ...children) => {
  * A button that shows an icon, and is named by its title.
  * @param {string} icon
  * @param {string} title
- * @param {(event: Event) => unknown} onclick
+ * @param {(event: MouseEvent) => unknown} onclick
  */
 export const iconButton = (icon, title, onclick) => {
   const button = el("button", { type: "button", className: icon, title, ariaLabel: title, onclick });

@@ -15,6 +15,7 @@ export class Panel extends HTMLElement {
   /** @type {AbortController | undefined} */
   #request;
   #selection = "";
+  #savedScroll = 0;
   #dialog;
   #setup;
   #opener;
@@ -51,7 +52,8 @@ export class Panel extends HTMLElement {
         this.#quote,
         input,
         iconButton("send", labels.send, () => this.#submit()),
-        iconButton("stop", labels.stop, () => this.#stop()),
+        // It takes the place of Send, and so gets the second half of a double click.
+        iconButton("stop", labels.stop, (event) => event.detail > 1 || this.#stop()),
       ),
       el("small", {}, setup.notice),
       this.#tip,
@@ -107,8 +109,11 @@ export class Panel extends HTMLElement {
     if (selection == null && !wide.matches) return;
     this.#show();
     if (selection) this.#select(selection.trim().slice(0, 4000));
-    if (selection == null) this.#input.blur();
     this.#pin();
+    if (selection == null) {
+      this.#input.blur();
+      this.#log.scrollTop = this.#savedScroll;
+    }
   }
 
   #show() {
@@ -154,7 +159,7 @@ export class Panel extends HTMLElement {
 
   #submit(question = this.#input.value.trim()) {
     if (!question || this.#request) return;
-    this.#ask(question, this.#selection);
+    this.#ask({ question, selection: this.#selection, page: location.pathname });
     this.#input.value = "";
     this.#select("");
   }
@@ -165,27 +170,36 @@ export class Panel extends HTMLElement {
   }
 
   /**
-   * @param {string} question
-   * @param {string} selection
+   * @param {import("./turn.js").Asked} asked
+   * @param {Turn} [old] The turn that this one replaces.
    */
-  async #ask(question, selection) {
-    const history = this.#turns.findLast((turn) => turn.done)?.done.history;
-    const turn = this.#add(question, selection);
+  async #ask(asked, old) {
+    const history = this.#turns.findLast((turn) => turn.done && turn != old)?.done.history;
+    const turn = this.#add(asked);
     const { signal } = (this.#request = new AbortController());
-    const body = { question, selection, page: location.pathname, lang: this.#dialog.lang };
+    const body = { ...asked, lang: this.#dialog.lang };
+    const replace = () => {
+      this.#turns = this.#turns.filter((turn) => turn != old);
+      old?.node.remove();
+      this.#pin();
+    };
     this.#input.focus();
     this.#dialog.className = "busy";
-    this.#pin();
+    // An answer stays until its replacement is sure to come.
+    if (old?.text) this.#pin();
+    else replace();
     try {
       let response = await post("stream", { ...body, history }, signal);
       if (response.status == 400 && (await response.json()).code.startsWith("history")) {
         response = await post("stream", body, signal);
       }
-      if (response.ok) await readEvents(response, (event) => turn.handle(event));
-      else {
+      if (response.ok) {
+        if (old) replace();
+        await readEvents(response, (event) => turn.handle(event));
+      } else {
         const code = { 413: "too_long", 429: "wait" }[response.status] ?? "failed";
         turn.handle(["error", { code, wait: response.headers.get("Retry-After") ?? 60 }]);
-        if (code == "too_long") this.#input.value ||= question;
+        if (code == "too_long") this.#input.value ||= asked.question;
       }
     } catch {}
     if (turn.node.ariaBusy) turn.handle(["error", { code: signal.aborted ? "stopped" : "lost" }]);
@@ -196,19 +210,11 @@ export class Panel extends HTMLElement {
     this.#save();
   }
 
-  /**
-   * @param {string} question
-   * @param {string} selection
-   */
-  #add(question, selection) {
-    const retry = (/** @type {Turn} */ old) => {
-      if (this.#request) return;
-      this.#turns.pop();
-      old.node.remove();
-      this.#ask(question, selection);
-    };
+  /** @param {import("./turn.js").Asked} asked */
+  #add(asked) {
+    const retry = (/** @type {Turn} */ old) => this.#request || this.#ask(asked, old);
     const say = (/** @type {string} */ text) => (this.#speaker.textContent = text);
-    const turn = new Turn(question, selection, this.#setup, retry, say);
+    const turn = new Turn(asked, this.#setup, retry, say);
     if (!this.#turns[0]) this.#log.replaceChildren();
     this.#turns.push(turn);
     this.#log.append(turn.node);
@@ -228,8 +234,8 @@ export class Panel extends HTMLElement {
   }
 
   #save() {
-    const turns = this.#turns.slice(-10).map((turn) => [turn.question, turn.selection, turn.events]);
-    stored(TURNS_KEY, JSON.stringify(turns));
+    const turns = this.#turns.slice(-10).map((turn) => [turn.asked, turn.events]);
+    stored(TURNS_KEY, JSON.stringify([turns, this.#input.value, this.#log.scrollTop]));
   }
 
   #restore() {
@@ -240,8 +246,11 @@ export class Panel extends HTMLElement {
     this.#turns = [];
     this.#log.replaceChildren(el("div", { className: "starters" }, el("p", {}, labels.intro), ...buttons));
     this.#input.placeholder = labels.placeholder;
-    for (const [question, selection, events] of JSON.parse(stored(TURNS_KEY) || "[]")) {
-      const turn = this.#add(question, selection);
+    const [turns = [], typed = "", scroll] = JSON.parse(stored(TURNS_KEY) || "[]");
+    this.#input.value ||= typed;
+    this.#savedScroll = scroll;
+    for (const [asked, events] of turns) {
+      const turn = this.#add(asked);
       for (const event of events) turn.handle(event);
       if (turn.node.ariaBusy) turn.handle(["error", { code: "lost" }]);
     }
@@ -251,11 +260,12 @@ export class Panel extends HTMLElement {
   #follow(event) {
     const link = /** @type {Element} */ (event.target).closest("a");
     if (!link) return;
+    const isHere = link.pathname == location.pathname && link.host == location.host;
     // With the page's own query, a citation of this page scrolls to it and reloads nothing.
-    if (link.pathname == location.pathname && link.host == location.host) {
-      link.search = location.search;
-    }
-    if (!wide.matches) this.#close();
+    if (isHere) link.search = location.search;
+    // Leaving would cut short the answer that is being written.
+    link.target = this.#request && !(isHere && link.hash) ? "_blank" : "";
+    if (!wide.matches && !link.target) this.#close();
   }
 
   /** @param {Event} event */

@@ -4,6 +4,7 @@ import { el, iconButton } from "./dom.js";
 /**
  * @typedef {import("./api.js").StreamEvent} StreamEvent
  * @typedef {{url: string, title: string, quote?: string, section?: string}} Link
+ * @typedef {{question: string, selection: string, page: string}} Asked
  * @typedef {object} Setup
  * @property {Record<string, string>} labels
  * @property {string[]} starters
@@ -28,15 +29,13 @@ export class Turn {
   #say;
 
   /**
-   * @param {string} question
-   * @param {string} selection
+   * @param {Asked} asked
    * @param {Setup} setup
    * @param {(turn: Turn) => void} retry
    * @param {(text: string) => void} say Speaks to a screen reader.
    */
-  constructor(question, selection, setup, retry, say) {
-    this.question = question;
-    this.selection = selection;
+  constructor(asked, setup, retry, say) {
+    const { question, selection } = (this.asked = asked);
     this.#setup = setup;
     this.#retry = retry;
     this.#say = say;
@@ -88,7 +87,8 @@ export class Turn {
   }
 
   /** @param {Record<string, any>} data That of `done`, or of `error`. */
-  #finish({ id, mode, grounded, truncated, code, wait }) {
+  #finish(data) {
+    const { id, mode, grounded, truncated, code, wait } = data;
     const { labels, contact, feedback } = this.#setup;
     const cited = this.citations.filter(Boolean);
     const flag = (/** @type {(Node | string)[]} */ ...content) =>
@@ -108,8 +108,11 @@ export class Turn {
     if (code) flag((labels[code] ?? labels.failed).replace("{n}", wait));
     if (truncated) flag(labels.truncated);
     if (mode == "quotes" && cited[0]) {
-      this.#answer.prepend(el("p", { className: "mode" }, labels.quotes));
-      if (!grounded) this.#answer.prepend(el("p", { className: "flag" }, labels.closest));
+      // The model may have written a few words before it failed.
+      this.#answer.querySelector("blockquote")?.before(
+        grounded ? "" : el("p", { className: "flag" }, labels.closest),
+        el("p", { className: "mode" }, labels.quotes),
+      );
     }
     if (mode && !grounded && (contact || mode == "claude")) {
       const link = contact && el("a", { href: contact }, labels.contact);
@@ -121,7 +124,7 @@ export class Turn {
     }
     if (this.text) actions.append(this.#copyButton(this.text));
     actions.append(iconButton("retry", labels.retry, () => this.#retry(this)));
-    if (id && feedback) this.#offerVotes(id, actions);
+    if (id && feedback) this.#offerVotes(data, actions);
     this.#end.append(actions);
   }
 
@@ -139,33 +142,38 @@ export class Turn {
   }
 
   /**
-   * @param {string} id
+   * @param {Record<string, any>} done It takes the vote too, so that the vote is saved with it.
    * @param {HTMLElement} actions
    */
-  #offerVotes(id, actions) {
+  #offerVotes(done, actions) {
     const { labels } = this.#setup;
     const note = el("input", { placeholder: labels.note, ariaLabel: labels.note, maxLength: 1000 });
     const reply = el("span");
-    let helpful = true;
+    const show = () => {
+      for (const vote of votes) vote.ariaPressed = `${vote.className == done.vote}`;
+    };
     const send = async () => {
-      const response = await post("feedback", { id, helpful, note: note.value }).catch(() => {});
+      const body = { id: done.id, helpful: done.vote == "yes", note: (done.note = note.value) };
+      const response = await post("feedback", body).catch(() => {});
       this.#say((reply.textContent = response?.ok ? labels.thanks : labels.failed));
     };
     const form = el("form", {}, note, el("button", {}, labels.send));
     form.onsubmit = (event) => {
       event.preventDefault();
-      votes[+!helpful].focus();
+      votes[+(done.vote == "no")].focus();
       form.remove();
       send();
     };
     const votes = ["yes", "no"].map((name) =>
       iconButton(name, labels[name], () => {
-        helpful = name == "yes";
-        for (const vote of votes) vote.ariaPressed = `${vote.className == name}`;
+        done.vote = name;
+        show();
         actions.after(form);
         send();
       }),
     );
+    note.value = done.note ?? "";
+    show();
     actions.append(...votes, reply);
   }
 }
