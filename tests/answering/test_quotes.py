@@ -27,6 +27,15 @@ def test_the_first_quote_answers_the_question(server, question, words):
     assert answer.end["grounded"] is True
 
 
+def test_what_is_x_is_answered_by_the_opening_of_the_page_on_x(serve):
+    opening = (
+        "<p>A Tea Infusion Protocol (TIP) tells a kettle when the leaves are ready to pour.</p>"
+    )
+    later = "<h2>TIP links</h2><p>There is a list of TIP servers on the TIP wiki.</p>"
+    server = serve(TEAPOT | {"tip.html": page("TIP servers", opening + later)}, key=None)
+    assert server.ask("What is TIP?").citations[0]["quote"].startswith("A Tea Infusion")
+
+
 def test_code_and_rows_keep_their_shape(server):
     assert "<code>sudo apt install teapot\n" in server.ask("install on Linux").html
     html = server.ask("Gopher timeout").html

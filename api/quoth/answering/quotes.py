@@ -1,7 +1,8 @@
 """Answering with the site's own sentences, and no model."""
 
+import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from quoth.answering.citations import Citer
 from quoth.answering.context import Context
@@ -18,6 +19,11 @@ _STRONG_SHARE = 0.56
 _WEAK_SHARE = 0.3
 _FAINT_SHARE = 0.22
 _FEW_PASSAGES = 200
+_MOST_OTHER_TITLE_TERMS = 4
+_WHAT_IS = re.compile(
+    r"(?i)^\W*(what('s|’s| is| are)|was (ist|sind)|qué (es|son)|qu.est-ce|o que (é|são))\b"
+    r"|что такое|什么是|是什么|とは|ما (هو|هي)"
+)
 
 
 @dataclass(frozen=True)
@@ -47,6 +53,8 @@ def choose(index: Index, context: Context) -> list[Excerpt]:
     for page in index.best_pages(context.ranked, 2):
         ranks.setdefault(page.first, _PASSAGES_READ)
     candidates = [_best_excerpt(index, context, *ranked) for ranked in ranks.items()]
+    for opening in _definition(index, context):
+        candidates = [opening, *(e for e in candidates if e.passage_id != opening.passage_id)]
     close = [excerpt for excerpt in candidates if excerpt.share >= _WEAK_SHARE]
     if not close:
         return [e for e in candidates[:1] if _is_related(index, context, e)]
@@ -77,6 +85,25 @@ def quote(excerpts: list[Excerpt], citer: Citer) -> Iterator[Text | Citation]:
         yield citer.cite(excerpt.passage_id, excerpt.first, excerpt.last)
 
 
+def _definition(index: Index, context: Context) -> list[Excerpt]:
+    """For "What is X?", the opening of the page that is named after X, if a leading one is."""
+    query = context.query
+    if not _WHAT_IS.search(query.text) or query.leans or query.is_vague:
+        return []
+    titles = {
+        page.first: set(index.analysers[page.latin].terms(page.title).split())
+        for page in index.best_pages(context.ranked, 5)
+    }
+    named = [first for first, terms in titles.items() if _share(query.terms, terms) > 0.99]
+    if not named:
+        return []
+    first = min(named, key=lambda first: len(titles[first]))
+    if len(titles[first]) > len(query.terms) + _MOST_OTHER_TITLE_TERMS:
+        return []
+    excerpt = _best_excerpt(index, context, first, rank=0, from_top=True)
+    return [replace(excerpt, score=excerpt.score + 0.3)]
+
+
 def _is_related(index: Index, context: Context, excerpt: Excerpt) -> bool:
     """For a question in words that the site lacks: it may still name the subject, or mean it."""
     page, query = index.page_of(excerpt.passage_id), context.query
@@ -105,7 +132,9 @@ def _overview(index: Index, passage_ids: list[int]) -> list[Excerpt]:
     return list(openings.values())[: _MOST_EXCERPTS + 1]
 
 
-def _best_excerpt(index: Index, context: Context, passage_id: int, rank: int) -> Excerpt:
+def _best_excerpt(
+    index: Index, context: Context, passage_id: int, rank: int, *, from_top: bool = False
+) -> Excerpt:
     passage, page = index.passage(passage_id), index.page_of(passage_id)
     query = context.query
     terms = query.terms + query.context
@@ -142,7 +171,8 @@ def _best_excerpt(index: Index, context: Context, passage_id: int, rank: int) ->
             value *= 0.8
         return value
 
-    best = max(found, key=score)
+    naming = (at for at in found if from_top and _share(terms, found[at]) > 0.99)
+    best = next(naming, max(found, key=score))
     first, last = _widen(passage, best)
     shown = above.union(*(found.get(at, ()) for at in range(first, last + 1)))
     own = query.context if query.context and query.is_vague else query.terms
