@@ -134,6 +134,10 @@ class Settings(BaseSettings):
     publish_to: str = "deployed"
 
     @property
+    def is_claude(self) -> bool:
+        return self.model.startswith("claude-")
+
+    @property
     def origins(self) -> list[str]:
         return [origin_of(address) for address in self.allowed_origins]
 

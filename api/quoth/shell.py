@@ -42,7 +42,7 @@ def offline_page(shell: str, lang: str, api_address: str, settings: Settings) ->
 
 def notice(labels: dict[str, str], settings: Settings, *, has_key: bool) -> str:
     """Where questions go, and how long they are kept."""
-    model = "to_claude" if settings.model.startswith("claude-") else "to_model"
+    model = "to_claude" if settings.is_claude else "to_model"
     kept = labels["kept" if settings.question_log else "not_kept"].format(n=settings.log_days)
     return f"{labels[model if has_key else 'to_site']} {kept}"
 

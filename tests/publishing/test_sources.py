@@ -1,7 +1,7 @@
 import pytest
 
 from quoth.publishing.outline import outline
-from quoth.publishing.sources import meant_as_draft
+from quoth.publishing.sources import header, meant_as_draft
 from tests.support.sites import write
 
 
@@ -22,7 +22,7 @@ from tests.support.sites import write
     ],
 )
 def test_a_draft_is_known_by_its_header_not_by_its_subject(tmp_path, source, draft):
-    assert meant_as_draft({}, write(tmp_path, {"a": source}) / "a") is draft
+    assert meant_as_draft({}, header(write(tmp_path, {"a": source}) / "a")) is draft
 
 
 def test_every_heading_gets_an_id_of_its_own():

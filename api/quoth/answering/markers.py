@@ -45,9 +45,9 @@ class MarkerReader:
 
 def closest_sentence(index: Index, passage_id: int, claim: str) -> int:
     """The position of the passage's sentence that shares most words with the claim."""
-    terms = index.analysers[index.page_of(passage_id).latin].terms
-    passage, claimed = index.passage(passage_id), set(terms(claim).split())
+    page, passage = index.page_of(passage_id), index.passage(passage_id)
+    claimed = index.terms_in(page, claim)
     return max(
         passage.citable,
-        key=lambda at: len(claimed.intersection(terms(passage.sentences[at].marked).split())),
+        key=lambda at: len(claimed & index.terms_in(page, passage.sentences[at].marked)),
     )

@@ -71,7 +71,7 @@ class Prompt:
     @property
     def cites_natively(self) -> bool:
         """Other servers of this API drop search_result blocks without a word."""
-        return self.settings.model.startswith("claude-")
+        return self.settings.is_claude
 
     @property
     def has_whole_site(self) -> bool:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import partial
 
 from quoth.answering.citations import Citer
 from quoth.answering.context import Context
@@ -53,7 +54,7 @@ def choose(index: Index, context: Context) -> list[Excerpt]:
     for page in index.best_pages(context.ranked, 2):
         ranks.setdefault(page.first, _PASSAGES_READ)
     candidates = [_best_excerpt(index, context, *ranked) for ranked in ranks.items()]
-    for opening in _definition(index, context):
+    if opening := _definition(index, context):
         candidates = [opening, *(e for e in candidates if e.passage_id != opening.passage_id)]
     close = [excerpt for excerpt in candidates if excerpt.share >= _WEAK_SHARE]
     if not close:
@@ -85,40 +86,34 @@ def quote(excerpts: list[Excerpt], citer: Citer) -> Iterator[Text | Citation]:
         yield citer.cite(excerpt.passage_id, excerpt.first, excerpt.last)
 
 
-def _definition(index: Index, context: Context) -> list[Excerpt]:
+def _definition(index: Index, context: Context) -> Excerpt | None:
     """For "What is X?", the opening of the page that is named after X, if a leading one is."""
     query = context.query
     if not _WHAT_IS.search(query.text) or query.leans or query.is_vague:
-        return []
-    titles = {
-        page.first: set(index.analysers[page.latin].terms(page.title).split())
-        for page in index.best_pages(context.ranked, 5)
-    }
+        return None
+    titles = {p.first: index.terms_in(p, p.title) for p in index.best_pages(context.ranked, 5)}
     named = [first for first, terms in titles.items() if _share(query.terms, terms) > 0.99]
     if not named:
-        return []
+        return None
     first = min(named, key=lambda first: len(titles[first]))
     if len(titles[first]) > len(query.terms) + _MOST_OTHER_TITLE_TERMS:
-        return []
+        return None
     excerpt = _best_excerpt(index, context, first, rank=0, from_top=True)
-    return [replace(excerpt, score=excerpt.score + 0.3)]
+    return replace(excerpt, score=excerpt.score + 0.3)
 
 
 def _is_related(index: Index, context: Context, excerpt: Excerpt) -> bool:
     """For a question in words that the site lacks: it may still name the subject, or mean it."""
     page, query = index.page_of(excerpt.passage_id), context.query
     asked = {form for term in query.terms if not term.is_light for form in term.forms}
-    terms_of = index.analysers[page.latin].terms
-    headings = (set(terms_of(text).split()) for text in (page.title, *excerpt.passage.headings))
+    headings = (index.terms_in(page, text) for text in (page.title, *excerpt.passage.headings))
     if any(terms and 2 * len(asked & terms) >= len(terms) for terms in headings):
         return True
     # A small site lacks most words, so lacking one says little.
-    is_touched = excerpt.share >= _FAINT_SHARE and not asked.isdisjoint(
-        terms_of(excerpt.text).split()
-    )
-    return (is_touched and len(index.sizes) <= _FEW_PASSAGES) or index.means_the_same(
-        query, excerpt.passage_id
-    )
+    is_faint = len(index.sizes) <= _FEW_PASSAGES and excerpt.share >= _FAINT_SHARE
+    if is_faint and asked & index.terms_in(page, excerpt.text):
+        return True
+    return index.means_the_same(query, excerpt.passage_id)
 
 
 def _overview(index: Index, passage_ids: list[int]) -> list[Excerpt]:
@@ -138,9 +133,7 @@ def _best_excerpt(
     passage, page = index.passage(passage_id), index.page_of(passage_id)
     query = context.query
     terms = query.terms + query.context
-
-    def terms_in(text: str) -> set[str]:
-        return set(index.analysers[page.latin].terms(text).split())
+    terms_in = partial(index.terms_in, page)
 
     heading = terms_in(passage.headings[-1] if passage.headings else page.title)
     above = terms_in(" ".join((page.title, *passage.headings)))

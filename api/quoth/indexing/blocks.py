@@ -9,6 +9,7 @@ import re
 from selectolax.lexbor import LexborNode
 
 from quoth.indexing.model import CODE_OFF, CODE_ON, GAP, GLUED, Block, Kind, unmarked
+from quoth.indexing.regions import HEADINGS
 from quoth.indexing.tables import cells_of, covered_columns
 
 _EDGE = "\ufdd3"
@@ -16,7 +17,6 @@ _BREAK = "\ufdd4"
 _SLOT = "\ufdd5"
 _BULLET = "\ufdd6"
 
-_HEADINGS = "h1, h2, h3, h4, h5, h6"
 _BLOCKS = """
     p, div, li, ul, ol, dl, dt, dd, section, article, aside, header, footer, main, blockquote,
     figure, figcaption, details, summary, address, center, fieldset, legend, form, hr, hgroup,
@@ -31,7 +31,7 @@ _NOT_TEXT = f" \n\t{GAP}{CODE_ON}{CODE_OFF}"
 
 def find_anchors(root: LexborNode) -> dict[int, str]:
     """Each heading's anchor, by node. Run before permalinks go, as some of them hold the id."""
-    return {heading.mem_id: _anchor(heading) for heading in root.css(_HEADINGS)}
+    return {heading.mem_id: _anchor(heading) for heading in root.css(HEADINGS)}
 
 
 def read_blocks(root: LexborNode, anchors: dict[int, str]) -> list[Block]:
@@ -61,7 +61,7 @@ def read_blocks(root: LexborNode, anchors: dict[int, str]) -> list[Block]:
         if _closes_entry(node):
             node.insert_after(slot(Block(Kind.TERM_END, "")))
     # Innermost first, so that a row can tell that it holds a heading, code or another table.
-    for node in reversed(root.css(f"{_HEADINGS}, dt[id], pre, tr")):
+    for node in reversed(root.css(f"{HEADINGS}, dt[id], pre, tr")):
         if block := _structured(node, anchors, covered):
             if node.mem_id == root.mem_id:
                 return [block]
@@ -167,7 +167,7 @@ def _anchor(heading: LexborNode) -> str:
         return name
     section = heading.parent
     while section is not None and section.tag not in ("body", "main", "html"):
-        first = section.css_first(_HEADINGS)
+        first = section.css_first(HEADINGS)
         if first is None or first.mem_id != heading.mem_id:
             break
         if name := section.id or _named_before(section):

@@ -5,7 +5,7 @@ from functools import lru_cache
 
 from selectolax.lexbor import LexborNode
 
-from quoth.indexing.regions import prose_length, remove, squash
+from quoth.indexing.regions import HEADING_TAGS, HEADINGS, prose_length, remove, squash
 from quoth.indexing.urls import is_absolute
 
 _FURNITURE = """
@@ -32,8 +32,6 @@ _CHROME_NAMES = frozenset(
     gutter post-info post-meta entry-meta share social comments related-posts cookie-banner
     """.split()  # noqa: SIM905
 )
-_HEADING_TAGS = ("h1", "h2", "h3", "h4", "h5", "h6")
-_HEADINGS = ", ".join(_HEADING_TAGS)
 _SHORTEST_PROSE = 20
 
 
@@ -61,7 +59,7 @@ def clear(root: LexborNode, known: str, *, has_landmark: bool) -> None:
             doomed.append(node)
     steps = {link.parent for link in root.css("a[rel=next], a[rel=prev], a[rel=up]")}
     doomed += [line for line in steps if line and prose_length(line) < 2 * _SHORTEST_PROSE]
-    doomed += filter(is_glyph, (a for n in root.css(f"{_HEADINGS}, dt") for a in n.css("a")))
+    doomed += filter(is_glyph, (a for n in root.css(f"{HEADINGS}, dt") for a in n.css("a")))
     if suspects:
         half = prose_length(root) / 2
         doomed += [n for n in suspects if prose_length(n) <= half and not _is_content(n, known)]
@@ -83,7 +81,7 @@ def _judge_classes(attribute: str | None) -> tuple[bool, bool]:
 
 def _named_after_heading(node: LexborNode) -> bool:
     """Whether this is a section about navigation, say, rather than the navigation itself."""
-    return "sect" in (node.attrs.get("class") or "") and node.css_first(_HEADINGS) is not None
+    return "sect" in (node.attrs.get("class") or "") and node.css_first(HEADINGS) is not None
 
 
 def _opens_answer(node: LexborNode) -> bool:
@@ -91,7 +89,7 @@ def _opens_answer(node: LexborNode) -> bool:
     if node.tag != "button" or node.parent is None:
         return False
     text = node.text().strip()
-    is_heading = (node.parent.tag or "") in _HEADING_TAGS and node.parent.text().strip() == text
+    is_heading = (node.parent.tag or "") in HEADING_TAGS and node.parent.text().strip() == text
     unfolds = "aria-expanded" in node.attrs and len(text.split()) > 3
     return is_heading or unfolds or text.endswith(("?", "？"))
 

@@ -12,6 +12,8 @@ DRAFT_MARK = f'{IGNORE_ATTRIBUTE}="draft"'
 _UNSEEN = f"""
     script, style, template, noscript, [{IGNORE_ATTRIBUTE}], a[data-quoth],
     [hidden]:not([hidden=until-found i]), dialog:not([open])"""
+HEADING_TAGS = ("h1", "h2", "h3", "h4", "h5", "h6")
+HEADINGS = ", ".join(HEADING_TAGS)
 _LANDMARKS = ("main", "[role=main]")
 _BODIES = (
     "[itemprop=articleBody]",

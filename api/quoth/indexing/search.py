@@ -12,11 +12,10 @@ import tantivy
 from rapidfuzz import process
 from rapidfuzz.distance import OSA
 
-from quoth.errors import QuothError
 from quoth.indexing.analyser import Analyser, Word, fold, is_stop, split_words, term_of
 from quoth.indexing.languages import LIGHT_WORDS, is_english
 from quoth.indexing.semantic import RELATED, Vectors
-from quoth.indexing.store import REMEDY, Page, Store
+from quoth.indexing.store import Page, Store, unreadable
 
 BYTES_PER_TOKEN = 4
 
@@ -81,7 +80,7 @@ class Index(Store):
             self._pages = _Terms(folder / "pages")
             self._vectors = Vectors.open(folder) if semantic else None
         except (ValueError, EOFError) as error:
-            raise QuothError(f"Cannot read the index in {folder}: {error}. {REMEDY}") from None
+            raise unreadable(folder, error) from None
         self.latins = tuple(sorted({page.latin for page in self.pages}))
         self.analysers = {latin: Analyser(latin) for latin in self.latins}
 
@@ -128,6 +127,10 @@ class Index(Store):
         if not (self._vectors and self._reads(query, {})):
             return False
         return self._vectors.similarities(query.text, [passage_id], 0).get(passage_id, 0) >= RELATED
+
+    def terms_in(self, page: Page, text: str) -> set[str]:
+        """The terms of a text, read in a page's language."""
+        return set(self.analysers[page.latin].terms(text).split())
 
     def best_pages(self, passage_ids: list[int], limit: int) -> list[Page]:
         numbers = list(dict.fromkeys(map(self.page_number, passage_ids)))

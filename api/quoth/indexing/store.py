@@ -18,7 +18,7 @@ from quoth.settings import origin_of
 
 FORMAT = 1
 STORE_FILE = "site.sqlite"
-REMEDY = "Run `quoth build`, `quoth index` or `quoth publish` again."
+_REMEDY = "Run `quoth build`, `quoth index` or `quoth publish` again."
 SCHEMA = f"""
     PRAGMA journal_mode = OFF;
     PRAGMA synchronous = OFF;
@@ -65,6 +65,10 @@ def encode(passage: Passage) -> bytes:
     return orjson.dumps(passage, default=list)
 
 
+def unreadable(folder: Path, cause: Exception) -> QuothError:
+    return QuothError(f"Cannot read the index in {folder}: {cause}. {_REMEDY}")
+
+
 class Store:
     """Reads what the writer stored. Raises QuothError if it cannot."""
 
@@ -75,14 +79,14 @@ class Store:
             self._db = sqlite3.connect(address, uri=True, check_same_thread=False)
             weakref.finalize(self, self._db.close)
             if self._db.execute("PRAGMA user_version").fetchone()[0] != FORMAT:
-                raise QuothError(f"The index in {folder} is from another Quoth version. {REMEDY}")
+                raise QuothError(f"The index in {folder} is from another Quoth version. {_REMEDY}")
             self.site = Site(**orjson.loads(self._db.execute("SELECT * FROM site").fetchone()[0]))
             rows = self._db.execute("SELECT json FROM pages ORDER BY id")
             self.pages = [Page(*orjson.loads(row)) for (row,) in rows]
             rows = self._db.execute("SELECT size FROM passages ORDER BY id")
             self.sizes: list[int] = [size for (size,) in rows]  # Bytes of text, by passage.
         except sqlite3.Error as error:
-            raise QuothError(f"Cannot read the index in {folder}: {error}. {REMEDY}") from None
+            raise unreadable(folder, error) from None
         self.total_size = sum(self.sizes)
         self._firsts = [page.first for page in self.pages]
         self._by_key = {page_key(page.path): page for page in self.pages}

@@ -15,7 +15,7 @@ from quoth.indexing.survey import is_included
 from quoth.indexing.urls import url_of
 from quoth.labels import labels_for
 from quoth.publishing.button import Button, api_address, relative_root
-from quoth.publishing.sources import header, meant_as_draft, opted_out
+from quoth.publishing.sources import standing
 from quoth.settings import origin_of
 from quoth.shell import SLOT
 
@@ -62,7 +62,7 @@ class PelicanRun:
         return [
             _entry(path, content) if content else Entry(path, url_of(path), vouched=True)
             for path, content in sorted(self.written.items())
-            if (is_public(content) if content else is_included(path, self.home))
+            if (standing(content) == "indexed" if content else is_included(path, self.home))
         ]
 
     def unheard_drafts(self) -> list[str]:
@@ -71,7 +71,7 @@ class PelicanRun:
         return sorted(
             content.source_path
             for content in contents
-            if content is not None and is_unheard(content)
+            if content is not None and standing(content) == "unheard"
         )
 
     def dropped(self) -> list[Path]:
@@ -119,20 +119,6 @@ class PelicanRun:
 def site_path(site_url: str) -> str:
     """SITEURL without its host, so that links work wherever the site is previewed."""
     return urlsplit(site_url).path.rstrip("/")
-
-
-def is_public(content: Any) -> bool:
-    """Whether an article or a page is one that answers may draw on."""
-    withheld = opted_out(content.metadata, Path(content.source_path)) or is_unheard(content)
-    return content.status == "published" and not withheld
-
-
-def is_unheard(content: Any) -> bool:
-    """Whether Pelican makes it more public than its author asked."""
-    source = Path(content.source_path)
-    if content.status == "published" and header(source).get("status") == "hidden":
-        return True
-    return content.status in ("published", "hidden") and meant_as_draft(content.metadata, source)
 
 
 def _entry(path: str, content: Any) -> Entry:

@@ -17,8 +17,8 @@ from quoth.home import Home
 from quoth.indexing.regions import DRAFT_MARK, IGNORE_ATTRIBUTE
 from quoth.publishing.finish import finish_pelican, go_live
 from quoth.publishing.outline import outline
-from quoth.publishing.pelican_run import PelicanRun, is_public, is_unheard, site_path
-from quoth.publishing.sources import header
+from quoth.publishing.pelican_run import PelicanRun, site_path
+from quoth.publishing.sources import header, standing
 from quoth.terminal import inert
 
 # Set by `quoth build` and `quoth publish`, which check and index the result themselves.
@@ -108,10 +108,9 @@ def _written(path: str, context: dict[str, Any]) -> None:
     if not hasattr(run.written.get(name), "override_save_as"):
         matching = (c for c in contents if Path(getattr(c, "save_as", None) or "") == own)
         run.written[name] = next(matching, None)
-    if (content := run.written[name]) and not is_public(content):
+    if (content := run.written[name]) and (kind := standing(content)) != "indexed":
         # So that `quoth index` and `quoth publish --from`, which see only HTML, know it too.
-        is_draft = content.status == "draft" or is_unheard(content)
-        mark = DRAFT_MARK if is_draft else IGNORE_ATTRIBUTE
+        mark = IGNORE_ATTRIBUTE if kind == "withheld" else DRAFT_MARK
         page = _BODY.sub(rb"\g<0> " + mark.encode(), page, count=1)
     if page.strip():
         file.write_bytes(run.button.add(page, run.root_from(name)))

@@ -2,7 +2,10 @@
 
 import re
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
+
+# An unheard post is one that Pelican makes more public than its author asked.
+Standing = Literal["indexed", "withheld", "draft", "unheard"]
 
 _YES = ("true", "yes", "y", "on", "1")
 _NO = ("false", "no", "n", "off", "0")
@@ -13,13 +16,21 @@ _HEADER_LINE = re.compile(r"""$|[:"']?[\w -]{1,30}["']?\s*[:=]|\s|[-{}]|#(?!#)|<
 _UNDERLINE = re.compile(r"([=#*^-])\1{2,}\s*$")
 
 
-def opted_out(metadata: dict[str, Any], source: Path) -> bool:
-    return _word(metadata.get("quoth", header(source).get("quoth"))) in _NO
+def standing(content: Any) -> Standing:
+    """How public an article or a page is, by Pelican's reading and by its source's."""
+    status, metadata, written = content.status, content.metadata, header(Path(content.source_path))
+    if status == "draft":
+        return "draft"
+    if status in ("published", "hidden") and meant_as_draft(metadata, written):
+        return "unheard"
+    if status == "published" and written.get("status") == "hidden":
+        return "unheard"
+    opted_out = _word(metadata.get("quoth", written.get("quoth"))) in _NO
+    return "indexed" if status == "published" and not opted_out else "withheld"
 
 
-def meant_as_draft(metadata: dict[str, Any], source: Path) -> bool:
-    """For a post that Pelican is about to publish."""
-    written = header(source)
+def meant_as_draft(metadata: dict[str, Any], written: dict[str, str]) -> bool:
+    """For a post that Pelican is about to publish. `written` is its source's header."""
     return written.get("status") in ("draft", "skip") or any(
         _word(fields.get("draft")) in _YES or _word(fields.get("published")) in _NO
         for fields in (metadata, written)
