@@ -19,6 +19,7 @@ RELEASE_ID = re.compile(r"\d{8}-\d{6}-[0-9a-f]{7}")
 PRIVATE_PATH = re.compile(
     rf"(?i)(^|/)({re.escape(SETTINGS_FILE)}[^/]*$|{RELEASES}/{RELEASE_ID.pattern}/)|(~|#|\.sw[op])$"
 )
+_WELL_KNOWN = re.compile(r"\A/\.well-known(?=/|\Z)")
 _SOURCES = (".py", ".pyc", ".md", ".markdown", ".mkd", ".mdown", ".rst")
 
 
@@ -54,7 +55,8 @@ class Home:
     def is_public(self, site: Path, file: Path) -> bool:
         """Whether a file belongs to the site: not outside it, a dotfile, or Quoth's own.
 
-        Both paths must be resolved.
+        The site's own `.well-known/` is the one dotted name that is public. Both paths must be
+        resolved.
         """
         if not file.is_relative_to(site):
             return False
@@ -66,7 +68,8 @@ class Home:
             and self.folder.is_relative_to(site)
             and (self.folder / PELICAN_CONFIG).exists()
         )
-        return not ("/." in inside or PRIVATE_PATH.search(inside) or is_state or is_source)
+        is_hidden = "/." in _WELL_KNOWN.sub("", inside)
+        return not (is_hidden or PRIVATE_PATH.search(inside) or is_state or is_source)
 
 
 def _published(folder: Path) -> bool:
