@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 SQLITE_WAIT_S = 2.0
 REDIS_WAIT_S = 0.6
 RETRY_AFTER_S = 2.0
+_DAMAGE = ("SQLITE_CORRUPT", "SQLITE_NOTADB")
 
 
 class Database:
@@ -41,9 +42,23 @@ class Database:
         return self._connection
 
     @contextmanager
+    def use(self) -> Iterator[sqlite3.Connection]:
+        """The connection. Raises QuothError if the file proves damaged, as any statement may."""
+        try:
+            yield self.connection
+        except sqlite3.DatabaseError as error:
+            if not getattr(error, "sqlite_errorname", "").startswith(_DAMAGE):
+                raise
+            self.close()
+            raise QuothError(
+                f"{self._path} is damaged ({error}). Stop Quoth, and move the file away with any "
+                "-wal and -shm files beside it. Restore a backup, or let Quoth start an empty one."
+            ) from error
+
+    @contextmanager
     def transaction(self) -> Iterator[sqlite3.Connection]:
         """Hold the write lock from the first read, so that check and update are one step."""
-        with self.connection as connection:
+        with self.use() as connection, connection:
             connection.execute("BEGIN IMMEDIATE")
             yield connection
 
@@ -155,7 +170,7 @@ class Guarded(Generic[S]):
             while not (await asyncio.wait([result], timeout=0.1))[0]:
                 started = self._busy_since
                 if started and time.monotonic() - started > self._outage.wait_s + 0.2:
-                    raise self._fail("it does not answer")
+                    raise self._fail("it does not answer", self._outage.remedy)
             return result.result()
         finally:
             result.cancel()
@@ -171,8 +186,11 @@ class Guarded(Generic[S]):
         self._busy_since = time.monotonic()
         try:
             result = operation(self._store)
+        except QuothError as error:
+            # It knows its own remedy, and the usual one would mislead.
+            raise self._fail(str(error), remedy="") from error
         except Exception as error:
-            raise self._fail(str(error)) from error
+            raise self._fail(str(error), self._outage.remedy) from error
         finally:
             self._busy_since = None
         if self._down_until:
@@ -180,8 +198,8 @@ class Guarded(Generic[S]):
             self._warnings.clear(self._outage.name, f"{self._outage.name} works again.")
         return result
 
-    def _fail(self, cause: str) -> StoreDown:
+    def _fail(self, cause: str, remedy: str) -> StoreDown:
         self._down_until = time.monotonic() + RETRY_AFTER_S
-        name, remedy = self._outage.name, self._outage.remedy
+        name = self._outage.name
         self._warnings.warn(name, f"{name} is unavailable: {cause.rstrip('.')}. {remedy}")
         return StoreDown(name)

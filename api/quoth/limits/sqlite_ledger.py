@@ -55,7 +55,8 @@ class SqliteLedger:
             self._add(day, visitor, change)
 
     def spent(self, days: list[str]) -> dict[str, Totals]:
-        rows = self._database.connection.execute("SELECT * FROM days")
+        with self._database.use() as db:
+            rows = db.execute("SELECT * FROM days").fetchall()
         found = {day: Totals(answers, 0, cost_microusd) for day, answers, cost_microusd in rows}
         return {day: found.get(day, Totals()) for day in days}
 
