@@ -1,3 +1,5 @@
+import base64
+import hmac
 import json
 import os
 import string
@@ -21,6 +23,12 @@ TURNS = [Turn("Which port?", "4180.\r\n😀")]
 def test_a_conversation_comes_back_as_it_was(turns):
     history = History(["s"], Clock())
     assert history.unseal(history.seal(turns)) == turns
+
+
+def test_the_signature_is_hmac_sha_256(clock):
+    payload, _, signature = History(["s"], clock).seal(TURNS).rpartition(".")
+    key = hmac.digest(b"s", b"quoth history 1", "sha256")
+    assert base64.urlsafe_b64decode(f"{signature}=") == hmac.digest(key, payload.encode(), "sha256")
 
 
 def test_no_edit_of_a_token_passes(clock):
