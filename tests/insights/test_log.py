@@ -2,21 +2,25 @@ import sqlite3
 from contextlib import closing
 from dataclasses import astuple
 
+import orjson
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from quoth.home import Home
+from quoth.insights.allowance import DAILY_BYTES, SHORT_BYTES, Allowance
 from quoth.insights.log import open_log
 from quoth.insights.masking import mask
 from tests.support.fake_claude import HANG, Text, says
-from tests.support.servers import ThreadServer, read_until, until
+from tests.support.servers import Clock, ProcessServer, ThreadServer, read_until, until
 
 
-def logged(server, count=1):
+def logged(server, count=1, ready=lambda record: record.outcome != "stopped"):
     def records():
         with closing(open_log(Home.open(server.folder))) as log:
             return log.since(0)
 
-    until(lambda: len(records()) == count)
+    until(lambda: len(found := records()) == count and all(map(ready, found)))
     return records()
 
 
@@ -83,7 +87,53 @@ def test_an_abandoned_answer_is_logged_as_stopped(serve, claude):
     claude.will(says(Text(["Half", HANG])))
     with server.stream() as response:
         read_until(response.iter_text(), "Half")
-    assert logged(server)[0].outcome == "stopped"
+    assert logged(server, ready=lambda record: record.cost_microusd)[0].outcome == "stopped"
+
+
+def test_a_question_in_flight_outlives_kill_9(prepare, store, claude, keep):
+    server = keep(ProcessServer(prepare(**store)))
+    claude.will(says(Text(["Half", HANG])))
+    with server.stream("Which port? me@example.org") as response:
+        chunks = response.iter_text()
+        read_until(chunks, "Half")
+        logged(server, ready=bool)
+        server.close()
+    (record,) = logged(server, ready=bool)
+    assert (record.question, record.outcome) == ("Which port? [email]", "stopped")
+
+
+def test_a_flood_of_long_text_is_cut_short_and_no_row_is_lost(serve, store, clock):
+    server = serve(key=None, **store)
+    flood, long = "port " + "\x01" * 7990 + "?", "Which port is it? " * 400 + "Tell me."
+    for _ in range(60):
+        answer_id = server.ask(flood).end["id"]
+        assert vote(server, answer_id, False, note=flood[:1000]).status_code == 200
+    clock.now += 1
+    server.ask("Which port?")
+    clock.now += 1
+    server.ask(long, headers={"X-Forwarded-For": "198.51.100.1"})
+    *flooded, short, other = logged(server, 62)
+    assert (short.question, other.question) == ("Which port?", long)
+    assert all(record.helpful is False and record.note for record in flooded)
+    assert len(orjson.dumps(flooded)) < 1.5 * DAILY_BYTES
+    assert server.app.services.visitor("127.0.0.1") not in repr(flooded)
+
+
+def test_a_busy_office_keeps_every_word_and_each_day_starts_afresh(clock):
+    allowance, usual, pasted = Allowance(clock), "Which port? " * 10, "Traceback " * 800
+    for text in [usual] * 20_000 + [pasted] * 100:
+        assert allowance.fit(text, "office") == text
+    assert [allowance.fit(pasted, "office") for _ in range(100)][-1].endswith("…")
+    clock.now += 86400
+    assert allowance.fit(pasted, "office") == pasted
+
+
+@given(st.text(min_size=50, max_size=400))
+def test_past_the_allowance_any_text_is_stored_short(text):
+    allowance = Allowance(Clock())
+    allowance.fit("a" * (DAILY_BYTES + SHORT_BYTES - 2), "visitor")
+    kept = allowance.fit(text, "visitor")
+    assert len(orjson.dumps(kept)) <= SHORT_BYTES and text.startswith(kept.removesuffix("…"))
 
 
 def test_old_questions_are_deleted(serve, store, clock, keep):

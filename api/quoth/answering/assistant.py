@@ -75,10 +75,14 @@ class Answer:
         self._reason: Reason | None = None
         self._outcome: Outcome = "stopped"
         self._stands_alone = True
+        self._asked_at = assistant.services.clock()
+        self._write_row = assistant.services.log.row(visitor, assistant.settings.log_days)
 
     async def events(self) -> AsyncGenerator[Event]:
         """Starts with Sources and ends with one Done or Error. Close it to stop the model."""
         try:
+            # If the process is killed, this row stays, as a stopped answer.
+            self._log(self._record())
             index, settings = self._assistant.index, self._assistant.settings
             context = gather(index, self._question, self._turns, settings.context_tokens)
             self._stands_alone = context.stands_alone
@@ -103,7 +107,9 @@ class Answer:
             logger.exception("An answer failed.")
             yield self._error("internal")
         finally:
-            self._log()
+            record = self._record()
+            self._log(record)
+            self._announce(record)
 
     @property
     def _mode(self) -> Mode:
@@ -158,13 +164,13 @@ class Answer:
     def _elapsed_ms(self) -> int:
         return round(1000 * (time.monotonic() - self._started))
 
-    def _log(self) -> None:
+    def _record(self) -> Record:
         assistant, address = self._assistant, self._question.page
         index, base_path = assistant.index, assistant.index.site.base_path
         page = index.page_at(address) if address else None
-        record = Record(
+        return Record(
             id=self._id,
-            at=assistant.services.clock(),
+            at=self._asked_at,
             question=self._question.question,
             page=base_path + page.url if page else "",
             outcome=self._outcome,
@@ -176,8 +182,12 @@ class Answer:
             total_ms=self._elapsed_ms(),
             stands_alone=self._stands_alone,
         )
-        if assistant.settings.question_log:
-            assistant.services.log.add(record, assistant.settings.log_days)
+
+    def _log(self, record: Record) -> None:
+        if self._assistant.settings.question_log:
+            self._write_row(record)
+
+    def _announce(self, record: Record) -> None:
         fields = ("outcome", "mode", "reason", "page", "cost_microusd", "first_text_ms", "total_ms")
         line = {"event": "answer", "citations": len(self.citer.cited)}
         line |= {name: getattr(record, name) for name in fields}

@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import cache
 from pathlib import Path
 from typing import Any, Literal, Protocol
 
@@ -11,6 +12,7 @@ import orjson
 
 from quoth.errors import StoreDown
 from quoth.home import Home
+from quoth.insights.allowance import Allowance
 from quoth.insights.masking import mask
 from quoth.storage import REDIS_OUTAGE, Database, Guarded, Outage, connect_redis
 from quoth.terminal import Warnings
@@ -65,7 +67,8 @@ class SqliteLog:
 
     def put(self, record: Record, keep_s: float) -> None:
         row = (record.id, record.at, orjson.dumps(record).decode())
-        self._database.connection.execute("REPLACE INTO questions VALUES (?, ?, ?)", row)
+        with self._database.use() as db:
+            db.execute("REPLACE INTO questions VALUES (?, ?, ?)", row)
 
     def get(self, answer_id: str) -> Record | None:
         return next(iter(self._select("id = ?", answer_id)), None)
@@ -75,9 +78,9 @@ class SqliteLog:
 
     def forget_before(self, start: float) -> None:
         if self._path.exists():
-            db = self._database.connection
-            if db.execute("DELETE FROM questions WHERE at < ?", (start,)).rowcount:
-                db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+            with self._database.use() as db:
+                if db.execute("DELETE FROM questions WHERE at < ?", (start,)).rowcount:
+                    db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
 
     def close(self) -> None:
         self._database.close()
@@ -86,8 +89,9 @@ class SqliteLog:
         if not self._path.exists():
             return []
         query = f"SELECT json FROM questions WHERE {condition}"
-        rows = self._database.connection.execute(query, (value,))
-        return [Record(**orjson.loads(row)) for (row,) in rows]
+        with self._database.use() as db:
+            rows = db.execute(query, (value,))
+            return [Record(**orjson.loads(row)) for (row,) in rows]
 
 
 class RedisLog:
@@ -136,20 +140,32 @@ class QuestionLog:
         outage = REDIS_OUTAGE if home.settings.redis_url else Outage("The question log", remedy)
         self._store = Guarded(open_log(home), outage, warnings)
         self._clock = clock
+        self._allowance = Allowance(clock)
 
-    def add(self, record: Record, days: int) -> None:
-        self._store.submit(
-            lambda store: store.put(replace(record, question=mask(record.question)), days * 86400)
-        )
+    def row(self, visitor: str, days: int) -> Callable[[Record], None]:
+        """A function that writes one question's row, and rewrites it when called again."""
+        kept = cache(lambda question: self._kept(question, visitor))
 
-    async def vote(self, answer_id: str, helpful: bool, note: str, days: int) -> bool:
+        def write(record: Record) -> None:
+            self._store.submit(
+                lambda log: log.put(replace(record, question=kept(record.question)), days * 86400)
+            )
+
+        return write
+
+    async def vote(
+        self, answer_id: str, helpful: bool, note: str, days: int, visitor: str = ""
+    ) -> bool:
         """Replace any earlier vote. False if the answer is unknown. Raises StoreDown."""
 
         def update(store: LogStore) -> bool:
-            if record := store.get(answer_id):
-                left_s = record.at + days * 86400 - self._clock()
-                store.put(replace(record, helpful=helpful, note=mask(note)), left_s)
-            return record is not None
+            record = store.get(answer_id)
+            # Only a finished answer gives out its id, so this row is about to be rewritten.
+            if record is None or record.outcome == "stopped":
+                return False
+            left_s = record.at + days * 86400 - self._clock()
+            store.put(replace(record, helpful=helpful, note=self._kept(note, visitor)), left_s)
+            return True
 
         if await self._store.run(update):
             return True
@@ -164,3 +180,7 @@ class QuestionLog:
 
     def close(self) -> None:
         self._store.close()
+
+    def _kept(self, text: str, visitor: str) -> str:
+        # Masking comes first, since half an address or key would no longer be recognised.
+        return self._allowance.fit(mask(text), visitor)
