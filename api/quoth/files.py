@@ -58,5 +58,7 @@ def remove(folder: Path, paths: list[str]) -> None:
         for parent in Path(path).parents[:-1]:
             try:
                 (folder / parent).rmdir()
+            except FileNotFoundError:
+                continue
             except OSError:
                 break

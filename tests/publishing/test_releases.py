@@ -1,4 +1,7 @@
+import json
 import os
+import resource
+import shutil
 import subprocess
 import sys
 import threading
@@ -7,10 +10,12 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from quoth.errors import QuothError
-from quoth.home import Home
+from quoth.home import CONTENT_SETTINGS, SETTINGS_STAMP, Home
+from quoth.publishing.destinations import Local
 from quoth.publishing.releases import KEPT_RELEASES, publish, rollback
+from quoth.settings import Settings
 from tests.support.fake_claude import Text, says
-from tests.support.servers import ProcessServer, program, read_until
+from tests.support.servers import ProcessServer, ThreadServer, program, read_until
 from tests.support.sites import PELICANCONF, TEAPOT, configure, page, post, run, snapshot, write
 
 
@@ -28,16 +33,47 @@ def live(dest):
     return (dest / "current/site/guide/ports.html").read_text().partition("edition ")[2][0]
 
 
-@pytest.fixture(params=["local", "rsync"])
-def to(request, tmp_path, monkeypatch):
-    """The same folder, named in each way. The remote shell runs rsync's other end right here."""
-    if request.param == "local":
-        return "deployed"
+def fake_ssh(folder, monkeypatch, command):
+    """Runs rsync's other end right here, after whatever a test puts in the file `login`."""
     program("rsync")
-    shell = write(tmp_path, {"rsh": '#!/bin/sh\nshift 3\nexec sh -c "$*"\n'}) / "rsh"
+    script = f"#!/bin/sh\nshift 3\n. {folder}/login\n{command}\n"
+    shell = write(folder, {"rsh": script, "login": ""}) / "rsh"
     shell.chmod(0o755)
     monkeypatch.setenv("RSYNC_RSH", str(shell))
-    return f"owner@localhost:{tmp_path}/deployed"
+
+
+def restricted(folder):
+    folder.mkdir(exist_ok=True)
+    return f'SSH_ORIGINAL_COMMAND="$*" exec {program("rrsync")} {folder}'
+
+
+@pytest.fixture(params=["local", "rsync", "rrsync"])
+def to(request, tmp_path, monkeypatch):
+    """The same folder, named in each way."""
+    if request.param == "local":
+        return "deployed"
+    if request.param == "rsync":
+        fake_ssh(tmp_path, monkeypatch, 'exec sh -c "$*"')
+        return f"owner@localhost:{tmp_path}/deployed"
+    fake_ssh(tmp_path, monkeypatch, restricted(tmp_path / "deployed"))
+    return "owner@localhost:"
+
+
+def releases(dest):
+    return sorted(dest.glob("releases/2*"))
+
+
+def policy(dest):
+    settings = Home.open(dest).settings
+    return settings.daily_budget_usd, settings.log_days
+
+
+def leave_unfinished(dest, name="29990101-000000-0000000"):
+    """What a publish killed half way leaves."""
+    record = {"previous": (dest / "current").readlink().name, "format": 1}
+    record["files"] = ["quoth.toml", "site/a/b.bin", "site/c/d.bin"]
+    left = {"release.json": json.dumps(record), "quoth.toml": "log_days = 1", "site/a/b.bin": "x"}
+    return write(dest / "releases" / name, left)
 
 
 def test_releases_switch_roll_back_and_are_pruned_without_touching_other_files(tmp_path, to):
@@ -70,7 +106,11 @@ def test_a_destinations_own_current_is_not_replaced(tmp_path, to):
 
 
 def test_settings_travel_and_secrets_do_not(tmp_path, to):
-    configure(tmp_path, daily_budget_usd=0.25, daily_answers=7, secret="HUSH" * 8)
+    private = {"secret": "HUSH" * 8, "previous_secrets": ["HUSH"], "redis_url": "redis://:HUSH@a"}
+    private |= {"state_dir": ".HUSH", "publish_to": "HUSH"}
+    secret_names = {n for n, f in Settings.model_fields.items() if "Secret" in str(f.annotation)}
+    assert secret_names <= private.keys()
+    configure(tmp_path, daily_budget_usd=0.25, daily_answers=7, **private)
     write(tmp_path, {"site/.env": "HUSH", "site/quoth.toml": "HUSH", "site/drafts/a.png": "HUSH"})
     write(tmp_path, {".env": "ANTHROPIC_API_KEY=HUSH"})
     (tmp_path / "site/key.txt").symlink_to(tmp_path / ".env")
@@ -79,6 +119,123 @@ def test_settings_travel_and_secrets_do_not(tmp_path, to):
     configure(tmp_path / "deployed", daily_answers=9)
     settings = Home.open(tmp_path / "deployed").settings
     assert (settings.daily_budget_usd, settings.daily_answers, settings.secret) == (0.25, 9, None)
+
+
+def test_a_rollback_changes_content_only(tmp_path, to):
+    dest = tmp_path / "deployed"
+    configure(tmp_path, ask_path="help", allowed_origins=["https://gone.example"], model="claude-a")
+    release(tmp_path, 1, to)
+    configure(tmp_path, daily_budget_usd=9)
+    release(tmp_path, 2, to)
+    configure(tmp_path, daily_budget_usd=0.25, log_days=365, site_url="https://new.example")
+    release(tmp_path, 3, to)
+    configure(tmp_path, daily_budget_usd=50)  # Never published.
+    for expected in "21":
+        rollback(Home.open(tmp_path), to)
+        shutil.rmtree(releases(dest)[-1])
+        assert (live(dest), policy(dest)) == (expected, (0.25, 365))
+    settings = Home.open(dest).settings
+    assert (settings.ask_path, settings.site_url) == ("help", None)
+    assert (settings.allowed_origins, settings.model) == ((), Settings().model)
+    assert Settings.model_fields.keys() >= CONTENT_SETTINGS
+
+
+def test_a_destination_rolled_back_in_format_1_has_the_settings_last_published(tmp_path, to):
+    dest = tmp_path / "deployed"
+    for number, days in enumerate((5, 6, 365)):
+        configure(tmp_path, log_days=days)
+        release(tmp_path, number)
+    for file in dest.glob("releases/*/quoth.toml"):
+        file.write_text(file.read_text().removeprefix(SETTINGS_STAMP))
+    Local(dest).switch(releases(dest)[1].name)
+    leave_unfinished(dest)
+    assert (live(dest), policy(dest)) == ("1", (2, 365))
+    rollback(Home.open(tmp_path), to)
+    assert (live(dest), policy(dest)) == ("0", (2, 365))
+    configure(tmp_path, log_days=400)
+    release(tmp_path, 3, to)
+    rollback(Home.open(tmp_path), to)
+    assert (live(dest), policy(dest)) == ("0", (2, 400))
+
+
+def test_a_running_server_keeps_its_cap_through_a_rollback(prepare, claude, keep, clock):
+    folder = prepare()
+    release(folder, 1)
+    configure(folder, daily_budget_usd=0)
+    release(folder, 2)
+    write(folder / "deployed", {".env": (folder / ".env").read_text()})
+    server = keep(ThreadServer(folder / "deployed", clock))
+    rollback(Home.open(folder), "deployed")
+    answer = server.ask()
+    assert "edition 1" in answer.citations[0]["quote"] and answer.end["reason"] == "budget"
+
+
+def test_a_full_disk_leaves_no_partial_copy(tmp_path, to, monkeypatch):
+    dest, upload = tmp_path / "deployed", Local.upload
+    release(tmp_path, 1, to)
+    before = sorted(dest.rglob("*"))
+
+    def cramped(*arguments):
+        limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+        resource.setrlimit(resource.RLIMIT_FSIZE, (500_000, limits[1]))
+        try:
+            upload(*arguments)
+        finally:
+            resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+
+    monkeypatch.setattr(Local, "upload", cramped)
+    write(tmp_path, {"login": "ulimit -f 1000", "site/film.bin": b"x" * 2_000_000})
+    with pytest.raises(QuothError, match="disk"):
+        release(tmp_path, 2, to)
+    assert sorted(dest.rglob("*")) == before and live(dest) == "1"
+
+
+def test_what_a_killed_publish_left_makes_room_for_the_next(tmp_path, to):
+    dest = tmp_path / "deployed"
+    release(tmp_path, 1, to)
+    left = leave_unfinished(dest)
+    login = f"if [ -e {left} ]; then ulimit -f 1000; fi"
+    write(tmp_path, {"login": login, "site/film.bin": b"x" * 2_000_000})
+    release(tmp_path, 2, to)
+    assert live(dest) == "2" and len(releases(dest)) == 2 and not left.exists()
+
+
+def test_a_damaged_old_release_is_named_and_blocks_nothing(tmp_path, to, caplog):
+    dest = tmp_path / "deployed"
+    for number in (1, 2):
+        release(tmp_path, number)
+    bad = releases(dest)[1]
+    release(tmp_path, 3)
+    (bad / "release.json").write_text("")
+    release(tmp_path, 4, to)
+    assert f"{bad.name}/release.json in {to} is damaged" in caplog.text
+    assert "Delete its folder" in caplog.text
+    for expected in "31":
+        rollback(Home.open(tmp_path), to)
+        assert live(dest) == expected
+
+
+@pytest.mark.parametrize("damage", [b"\xff\0", b"[]", b'{"format": 1}', b'{"format": "1", "fil'])
+def test_a_live_release_with_a_damaged_record_can_be_rolled_back(tmp_path, damage):
+    for number in (1, 2):
+        release(tmp_path, number)
+    write(tmp_path, {"deployed/current/release.json": damage})
+    rollback(Home.open(tmp_path), "deployed")
+    assert live(tmp_path / "deployed") == "1"
+
+
+@pytest.mark.parametrize("is_restricted", [False, True])
+def test_only_differences_travel(tmp_path, monkeypatch, is_restricted):
+    plain = f'cd {tmp_path}; exec sh -c "$*"'
+    fake_ssh(tmp_path, monkeypatch, restricted(tmp_path) if is_restricted else plain)
+    write(tmp_path, {"site/film.bin": os.urandom(1_000_000)})
+    release(tmp_path, 1, "owner@localhost:deployed")
+    counter = f"mkfifo {tmp_path}/$$; exec 9<&0; tee -a {tmp_path}/sent <&9 >{tmp_path}/$$ 2>&- &"
+    write(tmp_path, {"login": f"{counter}\nexec <{tmp_path}/$$"})
+    release(tmp_path, 2, "owner@localhost:deployed")
+    assert live(tmp_path / "deployed") == "2"
+    assert 0 < (tmp_path / "sent").stat().st_size < 500_000
+    assert not list(tmp_path.glob("deployed/releases/*/.basis"))
 
 
 def test_a_release_has_a_sites_aliases_and_its_hosts_dotfiles(tmp_path, caplog):

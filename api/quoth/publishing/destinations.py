@@ -7,8 +7,8 @@ DEST/releases/ID/{release.json, quoth.toml, site/, index/}
 import re
 import shutil
 import subprocess
-from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Protocol
@@ -18,18 +18,27 @@ from filelock import FileLock
 from quoth import files
 from quoth.errors import QuothError
 from quoth.home import CURRENT, RELEASE_RECORD, RELEASES
+from quoth.settings import SETTINGS_FILE
 
 _REMOTE = re.compile(r"(?:[^/@\s]+@)?(?:[\w.-]{2,}|\[[\da-fA-F:]+\]):")
+_BASIS = ".basis"
+_SOME_FILES_FAILED = 23  # An exit status of rsync.
 
 
 class Destination(Protocol):
     def locked(self) -> AbstractContextManager[object]: ...
 
     def records(self) -> AbstractContextManager[Path]:
-        """A folder with the destination's `current` link and each release's record."""
+        """A folder with the destination's `current` link and each release's record and settings."""
 
     def upload(self, release: Path) -> None:
         """The record goes first, so that what a killed upload leaves can be found and removed."""
+
+    def has(self, paths: list[str]) -> bool:
+        """Whether every one of these files is there."""
+
+    def write(self, path: str, content: bytes) -> None:
+        """Replace one file, atomically."""
 
     def switch(self, release_id: str) -> None:
         """Atomic."""
@@ -61,8 +70,23 @@ class Local:
 
     def upload(self, release: Path) -> None:
         target = self.folder / RELEASES / release.name
-        files.replace(target / RELEASE_RECORD, (release / RELEASE_RECORD).read_bytes())
-        shutil.copytree(release, target, dirs_exist_ok=True, ignore=_record_of(release))
+        try:
+            files.replace(target / RELEASE_RECORD, (release / RELEASE_RECORD).read_bytes())
+            for path in files.walk(release):
+                if path != RELEASE_RECORD:
+                    (target / path).parent.mkdir(parents=True, exist_ok=True)
+                    shutil.copy2(release / path, target / path)
+        except OSError as error:
+            raise QuothError(
+                f"Cannot write the release to {self.folder}: {error.strerror}. "
+                "The live one is unchanged. Check the folder's disk and rights."
+            ) from None
+
+    def has(self, paths: list[str]) -> bool:
+        return all((self.folder / path).exists() for path in paths)
+
+    def write(self, path: str, content: bytes) -> None:
+        files.replace(self.folder / path, content)
 
     def switch(self, release_id: str) -> None:
         link = self.folder / RELEASES / ".next"
@@ -85,7 +109,8 @@ class Remote:
 
     @contextmanager
     def records(self) -> Iterator[Path]:
-        wanted = (CURRENT, f"{RELEASES}/", f"{RELEASES}/*/", f"{RELEASES}/*/{RELEASE_RECORD}")
+        wanted = [CURRENT, f"{RELEASES}/", f"{RELEASES}/*/"]
+        wanted += [f"{RELEASES}/*/{name}" for name in (RELEASE_RECORD, SETTINGS_FILE)]
         filters = [f"--include=/{pattern}" for pattern in wanted]
         with TemporaryDirectory() as mirror:
             self._rsync("--dirs", f"{mirror}/", self._address)  # Creates the folder.
@@ -93,12 +118,32 @@ class Remote:
             yield Path(mirror)
 
     def upload(self, release: Path) -> None:
-        root = release.parent.parent
-        inside = f"{root}/./{RELEASES}/{release.name}"
-        self._rsync("-R", f"{inside}/{RELEASE_RECORD}", self._address)
-        # Most files are as in the live release, so only their differences need to travel.
-        target = f"{self._address}{RELEASES}/{release.name}/"
-        self._rsync("-rtz", f"--copy-dest=../../{CURRENT}", "--ignore-times", f"{release}/", target)
+        inside = f"{RELEASES}/{release.name}"
+        link = release / _BASIS
+        link.symlink_to(f"../../{CURRENT}")
+        try:
+            first = (f"{release.parents[1]}/./{inside}/{name}" for name in (RELEASE_RECORD, _BASIS))
+            self._rsync("-Rl", *first, self._address)
+        finally:
+            link.unlink()
+        # Most files are as in the live release, so only their differences need to travel. rrsync
+        # refuses "..", and finds that release from its own root. Plain rsync follows the link.
+        rooted = Path("/", _REMOTE.sub("", self._address, count=1), CURRENT)
+        bases = [f"--copy-dest={basis}" for basis in (_BASIS, rooted)]
+        self._rsync("-rtz", *bases, "--ignore-times", f"{release}/", f"{self._address}{inside}/")
+        with suppress(QuothError):  # A key may be barred from deleting, and the link is harmless.
+            self.remove([f"{inside}/{_BASIS}"])
+
+    def has(self, paths: list[str]) -> bool:
+        with TemporaryDirectory() as unused:
+            arguments = ("--dry-run", "--from0", "--files-from=-", self._address, unused)
+            listed = "".join(f"{path}\0" for path in paths)
+            return self._rsync(*arguments, stdin=listed, tolerated=_SOME_FILES_FAILED) == 0
+
+    def write(self, path: str, content: bytes) -> None:
+        with TemporaryDirectory() as folder:
+            files.replace(Path(folder, path), content)
+            self._rsync("-R", "--ignore-times", f"{folder}/./{path}", self._address)
 
     def switch(self, release_id: str) -> None:
         # Since 3.1, rsync replaces a link by renaming a new one over it.
@@ -108,27 +153,27 @@ class Remote:
 
     def remove(self, paths: list[str]) -> None:
         folders = {parent.as_posix() for path in paths for parent in Path(path).parents[:-2]}
+        # A killed upload leaves its link behind.
+        paths = [*paths, *(f"{name}/{_BASIS}" for name in folders if name.count("/") == 1)]
         with TemporaryDirectory() as empty:
             # --delete spares what the rules exclude, and any folder that still holds such a file.
             patterns = "".join(f"+ /{_literal(path)}\0" for path in (RELEASES, *folders, *paths))
             rules = ("--from0", "--include-from=-", "--exclude=*")
             self._rsync("-r", "--delete", *rules, f"{empty}/", self._address, stdin=patterns)
 
-    def _rsync(self, *arguments: str, stdin: str = "") -> None:
+    def _rsync(self, *arguments: str, stdin: str = "", tolerated: int = 0) -> int:
         if not shutil.which("rsync"):
             raise QuothError("Publishing to another machine needs rsync. Install it on both.")
         command = ["rsync", "--chmod=D755,F644", "--timeout=120", *arguments]
         sent = stdin.encode(errors="surrogateescape")
         result = subprocess.run(command, input=sent, capture_output=True, check=False)
-        if result.returncode:
+        if result.returncode not in (0, tolerated):
             cause = result.stderr.decode(errors="replace").strip()
             raise QuothError(
-                f"rsync to {self._address} failed. Check that ssh gets you in.\n{cause}"
+                f"rsync to {self._address} failed. Check that ssh gets you in, "
+                f"and that the disk there has room.\n{cause}"
             )
-
-
-def _record_of(release: Path) -> Callable[[str, list[str]], list[str]]:
-    return lambda folder, names: [RELEASE_RECORD] if Path(folder) == release else []
+        return result.returncode
 
 
 def _literal(path: str) -> str:

@@ -5,7 +5,8 @@ import json
 import logging
 import re
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import asdict, dataclass
+from contextlib import suppress
+from dataclasses import asdict
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -14,29 +15,30 @@ import tomli_w
 
 from quoth import files
 from quoth.errors import QuothError
-from quoth.home import CURRENT, PRIVATE_PATH, RELEASE_ID, RELEASE_RECORD, RELEASES, Home
+from quoth.home import (
+    CURRENT,
+    PRIVATE_PATH,
+    RELEASE_RECORD,
+    RELEASES,
+    SETTINGS_STAMP,
+    Home,
+    rolled_back,
+)
 from quoth.indexing.survey import survey_folder
 from quoth.indexing.writer import new_id
 from quoth.publishing.copying import copy_aliases, copy_site
 from quoth.publishing.destinations import Destination, Local, open_destination
 from quoth.publishing.finish import Built, finish_folder, store_index
+from quoth.publishing.inventory import Inventory, Record, read_inventory
 from quoth.settings import PRIVATE, SETTINGS_FILE, read_toml
 from quoth.terminal import progress, working
 
 KEPT_RELEASES = 5
-_FORMAT = 1
 _COMPRESSIBLE = (".html", ".htm", ".css", ".js", ".mjs", ".json", ".xml", ".svg", ".txt")
 # Whatever else a build copies, these hold keys or drafts.
 _NEVER_PUBLISHED = re.compile(rf"{PRIVATE_PATH.pattern}|(^|/)(\.env[^/]*$|\.quoth/)")
 
 logger = logging.getLogger("quoth")
-
-
-@dataclass(frozen=True)
-class Record:
-    previous: str
-    files: list[str]
-    format: int = _FORMAT
 
 
 def publish(home: Home, to: str, source: Path | None) -> tuple[Built, str]:
@@ -62,63 +64,106 @@ def publish(home: Home, to: str, source: Path | None) -> tuple[Built, str]:
         _precompress(site)
         _carry_settings(home, release)
         with destination.locked(), working("Uploading"):
-            previous, records = _read(destination)
-            record = Record(previous, list(files.walk(release)))
+            before = read_inventory(destination, to)
+            record = Record(before.live, list(files.walk(release)))
             (release / RELEASE_RECORD).write_text(json.dumps(asdict(record)), "ascii")
             # The index must be readable by the server's user, whoever publishes.
             for path in record.files:
                 (release / path).chmod(0o644)
-            destination.upload(release)
-            destination.switch(release.name)
-            _prune(destination, previous, records)
+            before.warn_of_damage()
+            _deliver(destination, release, record, before)
+            _prune(destination, before)
     return built, f"Published release {release.name} to {to} and {summary}"
 
 
 def rollback(home: Home, to: str) -> str:
+    """Bring back the content before, under the settings last published. Raises QuothError."""
     destination = open_destination(to, home.folder)
     if isinstance(destination, Local) and not (destination.folder / CURRENT).exists():
         raise QuothError(f"Nothing is published in {to}. Name the destination with --to.")
     with destination.locked():
-        current, records = _read(destination)
-        previous = records[current].previous if current in records else ""
-        if previous not in records:
+        found = read_inventory(destination, to)
+        found.warn_of_damage()
+        if not (target := _release_before(destination, found)):
             raise QuothError(f"{to} has no earlier release to return to. Publish a fixed one.")
-        destination.switch(previous)
-    return f"Rolled {to} back from release {current} to {previous}"
-
-
-def _read(destination: Destination) -> tuple[str, dict[str, Record]]:
-    """The live release's id, or "", and every release's record."""
-    records = {}
-    with destination.records() as folder:
-        link = folder / CURRENT
-        target = link.readlink() if link.is_symlink() else None
-        if not RELEASE_ID.fullmatch(target.name) if target else link.exists():
+        if found.live not in found.settings:
             raise QuothError(
-                f"The destination has a `{CURRENT}` of its own. Choose another folder."
+                f"{found.shown(found.live, SETTINGS_FILE)} is damaged, so the caps last published "
+                "are not known. Publish again."
             )
-        for file in folder.glob(f"{RELEASES}/*/{RELEASE_RECORD}"):
-            if RELEASE_ID.fullmatch(file.parent.name):
-                stored = json.loads(file.read_bytes())
-                if stored["format"] != _FORMAT:
-                    raise QuothError(
-                        "The destination was written by a newer Quoth. Upgrade this one."
-                    )
-                records[file.parent.name] = Record(**stored)
-    return target.name if target else "", records
+        last = found.settings[found.live]
+        settings = tomli_w.dumps(rolled_back(found.settings.get(target, last), last))
+        # Unstamped settings may not be the last published, and the server must go on looking.
+        stamp = SETTINGS_STAMP if found.is_stamped else ""
+        # Before the switch, so that no server ever sees this content with its old caps.
+        destination.write(f"{RELEASES}/{target}/{SETTINGS_FILE}", (stamp + settings).encode())
+        destination.switch(target)
+    return f"Rolled {to} back from release {found.live} to {target}"
 
 
-def _prune(destination: Destination, previous: str, records: dict[str, Record]) -> None:
+def _release_before(destination: Destination, found: Inventory) -> str:
+    once_live = {record.previous for record in found.records.values()}
+    for release_id in found.earlier():
+        # Past a damaged record the order is a guess, which may fall on an unfinished upload.
+        if release_id in once_live or _is_whole(destination, found, release_id):
+            return release_id
+    return ""
+
+
+def _deliver(destination: Destination, release: Path, record: Record, before: Inventory) -> None:
+    """Make the release live, and let nothing that a killed publish left stand in its way."""
+    if isinstance(destination, Local):
+        _remove_unfinished(destination, before)
+    try:
+        _upload_and_switch(destination, release, record, before.name)
+    except QuothError as error:
+        # With no lock, an unfinished release may be another machine's upload under way. So it
+        # is removed only now that its room may be needed.
+        try:
+            made_room = _remove_unfinished(destination, before)
+        except QuothError:
+            made_room = False
+        if not made_room:
+            raise error from None
+        _upload_and_switch(destination, release, record, before.name)
+
+
+def _upload_and_switch(destination: Destination, release: Path, record: Record, to: str) -> None:
+    try:
+        destination.upload(release)
+        destination.switch(release.name)
+    except BaseException:
+        with suppress(QuothError, OSError):
+            # A switch may have worked even though its connection broke.
+            if read_inventory(destination, to).live != release.name:
+                destination.remove(record.paths(release.name))
+        raise
+
+
+def _remove_unfinished(destination: Destination, before: Inventory) -> bool:
+    """Returns whether there was any such release."""
+    strays = before.records.keys() - {before.live, *before.earlier()}
+    unfinished = [name for name in sorted(strays) if not _is_whole(destination, before, name)]
+    # One that was under way when `before` was read may be live by now.
+    if not unfinished or read_inventory(destination, before.name).live != before.live:
+        return False
+    for name in unfinished:
+        destination.remove(before.records.pop(name).paths(name))
+    return True
+
+
+def _is_whole(destination: Destination, found: Inventory, release_id: str) -> bool:
+    return destination.has(found.records[release_id].paths(release_id))
+
+
+def _prune(destination: Destination, before: Inventory) -> None:
     """Keep what a rollback can reach. A later id may be another machine's upload under way."""
-    kept = [previous]
-    while len(kept) < KEPT_RELEASES - 1 and kept[-1] in records:
-        kept.append(records[kept[-1]].previous)
+    kept = [before.live, *before.earlier()][: KEPT_RELEASES - 1]
     doomed = [
-        f"{RELEASES}/{release_id}/{path}"
-        for release_id, record in records.items()
-        if release_id not in kept and release_id < previous
-        for path in (*record.files, RELEASE_RECORD)
-        if ".." not in Path(path).parts
+        path
+        for release_id, record in before.records.items()
+        if release_id not in kept and release_id < before.live
+        for path in record.paths(release_id)
     ]
     try:
         if doomed:
@@ -146,7 +191,7 @@ def _carry_settings(home: Home, release: Path) -> None:
     """So that the caps an owner set while trying Quoth also hold where it is served."""
     written = read_toml(home.folder / SETTINGS_FILE)
     public = {name: value for name, value in written.items() if name not in PRIVATE}
-    (release / SETTINGS_FILE).write_text(tomli_w.dumps(public), "utf-8")
+    (release / SETTINGS_FILE).write_bytes((SETTINGS_STAMP + tomli_w.dumps(public)).encode())
     if left := sorted(written.keys() & {"redis_url", "secret"}):
         logger.warning(
             "A release carries no secrets. Set %s in the destination's own .env or %s.",
