@@ -16,6 +16,7 @@ import click
 from quoth import files
 from quoth.errors import QuothError
 from quoth.home import Home
+from quoth.publishing.repository import warn_of_unignored_keys
 from quoth.settings import unknown_variables
 from quoth.terminal import inert, one_line, start_logging
 
@@ -180,9 +181,10 @@ def report(
 
     home = _home(dest)
     opened = _index(home)
-    for file in filter(None, (html_file, csv_file, eval_file)):
-        if home.is_public(opened.site_folder, file.resolve()):
-            raise QuothError(f"{file} is in the site, where anyone could read it. Name another.")
+    if named := [file for file in (html_file, csv_file, eval_file) if file]:
+        from quoth.publishing.exposure import check_exports
+
+        check_exports(named, [home, Home.open(Path.cwd())] if dest else [home])
     found, records = read_report(home, opened, time.time())
     if html_file:
         files.export(html_file, exports.as_html(found).encode())
@@ -211,6 +213,7 @@ def _home(folder: Path | None = None) -> Home:
     home = Home.open(folder or Path.cwd())
     for name in unknown_variables(home.folder):
         logger.warning("%s is not a setting, and is ignored. Check its spelling.", name)
+    warn_of_unignored_keys(home.folder)
     return home
 
 

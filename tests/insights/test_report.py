@@ -5,10 +5,13 @@ from types import SimpleNamespace
 import pytest
 from selectolax.lexbor import LexborHTMLParser
 
+from quoth.errors import QuothError
+from quoth.home import Home
 from quoth.insights.topics import group
+from quoth.publishing.exposure import check_exports
 from tests.support.fake_claude import Status, says
 from tests.support.servers import ThreadServer
-from tests.support.sites import run
+from tests.support.sites import PELICANCONF, run, write
 
 HOSTILE = '=HYPERLINK("x");+1\t@a <script>alert(1)</script> \x1b[2J\x9b\u202e'
 
@@ -91,6 +94,43 @@ def test_questions_are_not_exported_into_the_site(prepare):
     folder = prepare()
     assert "anyone could read" in run(folder, "report", "--csv", "site/r.csv", ok=False).stderr
     assert not (folder / "site/r.csv").exists()
+
+
+def test_questions_are_not_exported_where_a_build_reads_or_writes(tmp_path):
+    config = PELICANCONF + 'THEME = "look"\nSTATIC_PATHS = ["images", "../extra"]'
+    sources = {"pelicanconf.py": config, "content/images/a.png": "", "look/static/a.css": ""}
+    production = PELICANCONF + 'OUTPUT_PATH = "public"'
+    blog = write(tmp_path / "blog", sources | {"publishconf.py": production})
+    write(tmp_path, {"photos/a.png": ""})
+    links = {"blog/content/photos": "photos", "photos/more": "far", "door": "blog/content"}
+    for link, target in (
+        links | {"blog/content/q.csv": "q.csv", "blog/look/a": "blog/look"}
+    ).items():
+        (tmp_path / link).symlink_to(tmp_path / target)
+    homes = [Home.open(blog)]
+    inside = [
+        "content/images",
+        "content/pages",
+        "look/static",
+        "extra",
+        "site",
+        "site/.a",
+        "public",
+    ]
+    inside += ["deployed/current/site", "deployed/releases", "b/releases/20260101-000000-0000000"]
+    for folder in (*inside, "../photos", "../far", "../door", ".."):
+        with pytest.raises(QuothError, match="anyone could read"):
+            check_exports([blog / folder / "q.csv"], homes)
+    with pytest.raises(QuothError, match="Quoth's own"):
+        check_exports([blog / ".quoth/secret"], homes)
+    check_exports([blog / "q.csv", blog / ".quoth/q.csv", tmp_path / "r.csv"], homes)
+
+
+def test_a_destinations_questions_are_not_exported_into_the_sources(prepare):
+    folder = write(prepare(), {"pelicanconf.py": PELICANCONF, "content/pages/a.md": ""})
+    run(folder, "publish", "--from", "site")
+    refused = run(folder, "report", "deployed", "--html", "content/pages/r.html", ok=False)
+    assert "anyone could read" in refused.stderr and not (folder / "content/pages/r.html").exists()
 
 
 def test_a_site_with_no_questions_has_a_report_too(prepare):
