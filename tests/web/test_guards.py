@@ -115,13 +115,6 @@ def test_identity_cannot_be_forged_and_addresses_are_kept_nowhere(prepare, keep)
     assert not any(address in kept for address in (b"192.0.2.", b"127.0.0.2", b"2001:db8"))
 
 
-def test_a_local_proxy_that_names_no_visitor_is_reported(serve, caplog):
-    server = serve(key=None)
-    for _ in range(5):
-        server.post(headers={"Host": "docs.example"})
-    assert caplog.text.count("set X-Forwarded-For") == 1
-
-
 def test_any_question_is_answered_or_refused(serve, caplog):
     server = serve(visitor_burst=10**6, visitor_per_day=10**6)
     optional = dict.fromkeys(("page", "selection", "lang"), st.none() | st.text())

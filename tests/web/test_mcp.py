@@ -1,7 +1,12 @@
 import asyncio
+import re
+import threading
+from concurrent.futures import ThreadPoolExecutor
 
 from mcp import Client
 
+from quoth.indexing.markdown import page_markdown
+from quoth.web import page_texts
 from tests.support.sites import TEAPOT, page
 
 PING = {"jsonrpc": "2.0", "id": 1, "method": "ping"}
@@ -25,6 +30,44 @@ def test_the_sdks_client_can_search_and_read_only_indexed_pages(serve, claude):
     for mode in ("auto", "legacy"):
         asyncio.run(session(mode))
     assert claude.requests == []
+
+
+def test_a_long_page_is_rendered_once_while_other_requests_go_on(serve, monkeypatch):
+    body = "".join(f"<h2>Kettle {n}</h2><p>It boils {n} cups at a time.</p>" for n in range(3000))
+    server = serve(TEAPOT | {"long.html": page("Long", body)})
+    rendering, gate, titles = threading.Event(), threading.Event(), []
+
+    def held(title, passages):
+        titles.append(title)
+        rendering.set()
+        assert gate.wait(30)
+        return page_markdown(title, passages)
+
+    def read(start):
+        params = {"name": "read_page", "arguments": {"url": "/long.html", "start": start}}
+        call = PING | {"method": "tools/call", "params": params}
+        return server.http.post("/ask/mcp", json=call).json()["result"]["content"][0]["text"]
+
+    monkeypatch.setattr(page_texts, "page_markdown", held)
+    with ThreadPoolExecutor(4) as pool:
+        firsts = pool.map(read, [0] * 4)
+        assert rendering.wait(30)
+        assert server.http.get("/ask/health").status_code == 200
+        gate.set()
+        (first,) = set(firsts)
+    text, _, start = first.removesuffix(".)").partition("\n\n(Continued at start=")
+    assert re.findall(r"boils (\d+)", text + read(int(start))) == [str(n) for n in range(3000)]
+    assert titles == ["Long"]
+
+
+def test_thirty_people_at_one_address_can_search_and_vote_but_not_flood(serve):
+    server = serve(key=None, visitor_burst=30)
+    vote = {"id": server.ask().end["id"], "helpful": True}
+    for route, body, burst in (("mcp", PING, 90), ("feedback", vote, 30)):
+        statuses = [
+            server.http.post(f"/ask/{route}", json=body).status_code for _ in range(burst + 1)
+        ]
+        assert statuses == [200] * burst + [429]
 
 
 def test_it_is_rate_limited_apart_from_questions(serve):

@@ -7,16 +7,8 @@ import threading
 import pytest
 
 from tests.support.fake_claude import Text, says
-from tests.support.servers import (
-    Client,
-    ProcessServer,
-    free_port,
-    is_listening,
-    program,
-    read_until,
-    until,
-)
-from tests.support.sites import ROOT, run, write
+from tests.support.servers import ProcessServer, read_until, until
+from tests.support.sites import run
 
 
 def test_the_log_names_the_setup_and_has_one_line_an_answer(prepare, keep):
@@ -50,50 +42,3 @@ def test_failing_to_start_gives_the_cause_and_the_remedy(serve, tmp_path_factory
     assert "quoth build" in run(tmp_path_factory.mktemp("empty"), "serve", ok=False).stderr
     server = serve()
     assert "--port" in run(server.folder, "serve", "--port", server.port, ok=False).stderr
-
-
-def nginx(folder, port, upstream):
-    site = (ROOT / "deploy/nginx.conf").read_text().replace("127.0.0.1:8000", upstream)
-    site = re.sub(r"listen .*443.*;", "", site).replace(
-        "server_name", f"listen 127.0.0.1:{port}; #"
-    )
-    site = re.sub(r"ssl_.*;", "", site)
-    temporary = "".join(
-        f"{kind}_temp_path {folder};"
-        for kind in ("client_body", "proxy", "fastcgi", "uwsgi", "scgi")
-    )
-    # Compression and buffering are on, as distributions have them.
-    main = f"pid pid; events {{}} http {{ access_log off; gzip on; {temporary} {site} }}"
-    write(folder, {"nginx.conf": f"daemon off; master_process off; {main}"})
-    return [program("nginx"), "-p", folder, "-e", "stderr", "-c", "nginx.conf"]
-
-
-def caddy(folder, port, upstream):
-    site = (ROOT / "deploy/Caddyfile").read_text().replace("127.0.0.1:8000", upstream)
-    site = site.replace("example.org", f"http://127.0.0.1:{port}")
-    options = f"admin off\ndefault_bind 127.0.0.1\nstorage file_system {folder}"
-    write(folder, {"Caddyfile": f"{{\n{options}\n}}\n{site}"})
-    return ["env", f"XDG_CONFIG_HOME={folder}", program("caddy"), "run", "--config", "Caddyfile"]
-
-
-@pytest.mark.parametrize("proxy", [nginx, caddy])
-def test_answers_stream_through_the_example_proxies(serve, claude, keep, tmp_path, proxy):
-    server, port = serve(visitor_burst=2), free_port()
-    command = proxy(tmp_path, port, f"127.0.0.1:{server.port}")
-    with subprocess.Popen(command, cwd=tmp_path) as process:
-        try:
-            until(lambda: is_listening(port))
-            client = Client(f"http://127.0.0.1:{port}")
-            keep(client.http).headers["Origin"] = client.url
-            question = {"question": "port"}
-            for route, body in (("stream", {"json": question}), ("", {"data": question})):
-                gate = threading.Event()
-                claude.will(says(Text(["Early words", gate, " and late ones."])))
-                with client.http.stream("POST", f"/ask/{route}", **body) as response:
-                    chunks = response.iter_text()
-                    assert "late ones" not in read_until(chunks, "Early words")
-                    gate.set()
-                    read_until(chunks, "late ones")
-            assert client.post(headers={"X-Forwarded-For": "192.0.2.7"}).status_code == 429
-        finally:
-            process.kill()

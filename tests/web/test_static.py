@@ -1,6 +1,9 @@
 import gzip
 import http.client
 import os
+import random
+from concurrent.futures import ThreadPoolExecutor
+from unittest.mock import patch
 
 import brotli
 import pytest
@@ -8,6 +11,7 @@ import pytest
 from quoth.home import Home
 from quoth.indexing.survey import survey_folder
 from quoth.publishing.finish import finish_folder, go_live
+from quoth.web import compression
 from tests.support.servers import ThreadServer
 from tests.support.sites import TEAPOT, page, write
 
@@ -88,6 +92,50 @@ def test_nothing_private_or_outside_is_served(server):
     for path in [*paths, "/docs/../.env", "//etc/passwd", "/a%00b", "/" + "a" * 5000, "/%ff"]:
         status, body = raw_get(server, path)
         assert (status, b"No such tea" in body or body == b"Not Found") == (404, True), path
+
+
+def test_well_known_is_the_only_dotted_name_served(server):
+    public = [".well-known/security.txt", ".well-known/acme-challenge/token"]
+    private = [
+        ".well-known/.env",
+        "docs/.well-known/a.txt",
+        ".well-known-old/a",
+        ".well-known.html",
+    ]
+    site = write(server.folder / "site", dict.fromkeys(public + private, "words"))
+    (site / ".well-known/link").symlink_to(site / ".env")
+    (site / ".link").symlink_to(site / "a.css")
+    for path in public:
+        assert raw_get(server, f"/{path}") == (200, b"words")
+    for path in [*private, ".well-known", ".well-known/link", ".well-known/../.env", ".link"]:
+        assert raw_get(server, f"/{path}")[0] == 404, path
+
+
+def test_a_file_is_compressed_once_until_it_changes(server):
+    text = random.Random(0).randbytes(300_000).hex()
+    file = write(server.folder / "site", {"long.txt": text}) / "long.txt"
+    with (
+        patch.object(compression, "_gzip", wraps=compression._gzip) as packing,
+        ThreadPoolExecutor(8) as pool,
+    ):
+        responses = list(pool.map(server.http.get, ["/long.txt"] * 16))
+        assert packing.call_count == 1
+    assert {(r.text, r.headers["content-encoding"]) for r in responses} == {(text, "gzip")}
+    before = file.stat()
+    file.write_text(text[::-1])
+    os.utime(file, ns=(before.st_atime_ns, before.st_mtime_ns))
+    assert server.http.get("/long.txt").text == text[::-1]
+
+
+def test_what_cannot_gain_or_be_kept_is_sent_plain(server, monkeypatch):
+    monkeypatch.setattr(compression, "_LARGEST_BYTES", 5000)
+    write(
+        server.folder / "site", {"huge.txt": "a" * 5001, "a.pdf": "a" * 2000, "b.svg": "a" * 2000}
+    )
+    for path, encoding in {"/huge.txt": None, "/a.pdf": None, "/b.svg": "gzip"}.items():
+        assert server.http.get(path).headers.get("content-encoding") == encoding
+    refusing = server.http.get("/b.svg", headers={"Accept-Encoding": "gzip;q=0"})
+    assert "content-encoding" not in refusing.headers
 
 
 def test_a_site_indexed_in_place_hides_quoths_own_files(tmp_path, keep):

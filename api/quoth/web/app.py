@@ -7,9 +7,9 @@ from contextlib import asynccontextmanager
 from urllib.parse import quote, unquote
 
 from fastapi import FastAPI, Request
+from starlette.datastructures import Headers
 from starlette.exceptions import HTTPException
 from starlette.middleware.cors import CORSMiddleware
-from starlette.middleware.gzip import GZipMiddleware
 from starlette.responses import JSONResponse, PlainTextResponse, RedirectResponse, Response
 from starlette.routing import Route
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
@@ -17,9 +17,11 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from quoth.answering.services import Services
 from quoth.errors import Refusal
 from quoth.home import Home
-from quoth.web.guards import ProxyWatch
+from quoth.web.compression import Compressor
+from quoth.web.hosts import UNKNOWN_HOST
 from quoth.web.live import Follower, Live
 from quoth.web.mcp import create_sessions
+from quoth.web.proxies import ProxyWatch
 from quoth.web.routes import McpEndpoint, refusal_headers, router
 from quoth.web.static import SiteFiles
 
@@ -29,12 +31,16 @@ _SECURITY_HEADERS = [
     (b"x-content-type-options", b"nosniff"),
     (b"referrer-policy", b"strict-origin-when-cross-origin"),
 ]
+# Not robots.txt: a crawler that may not fetch a page still lists it, and never sees this.
+_NO_INDEX = (b"x-robots-tag", b"noindex")
 
 
 class App:
     """Raises QuothError if the settings, the index or the model's price will not do."""
 
-    def __init__(self, home: Home, clock: Callable[[], float] = time.time) -> None:
+    def __init__(
+        self, home: Home, clock: Callable[[], float] = time.time, *, on_loopback: bool = True
+    ) -> None:
         home.current_index()
         self.services = Services(home, clock)
         self.follower = Follower(Live(home, self.services))
@@ -50,24 +56,36 @@ class App:
         )
         self._api.include_router(router)
         self._api.state.mcp = create_sessions()
-        self._api.state.proxy_watch = ProxyWatch(self.services.warnings)
+        self._on_loopback = on_loopback
+        self._proxy_watch = ProxyWatch(self.services.warnings)
+        self._compressor = Compressor()
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
             await self._api(scope, receive, send)
             return
 
+        scope["quoth"] = live = await self.follower.current()
+        host = Headers(scope=scope).get("host", "")
+        added = [*_SECURITY_HEADERS, _NO_INDEX] if live.hosts.is_copy(host) else _SECURITY_HEADERS
+
         def secured(message: Message) -> Awaitable[None]:
             if message["type"] == "http.response.start":
-                message["headers"] = [*message.get("headers", ()), *_SECURITY_HEADERS]
+                message["headers"] = [*message.get("headers", ()), *added]
             return send(message)
 
-        scope["quoth"] = live = await self.follower.current()
-        await self._route(live, scope)(scope, receive, secured)
+        if self._on_loopback and live.is_local_build and not live.hosts.is_known(host):
+            self.services.warnings.warn("host", f"Refused a host name. {UNKNOWN_HOST}")
+            app: ASGIApp = JSONResponse({"code": "unknown_host", "message": UNKNOWN_HOST}, 403)
+        else:
+            app = self._route(live, scope)
+        await app(scope, receive, secured)
 
     def _route(self, live: Live, scope: Scope) -> ASGIApp:
         path, base, ask = scope["path"], unquote(live.site.base_path), unquote(live.ask_root)
         if path.startswith(f"{ask}/"):
+            if scope["method"] == "POST":
+                self._proxy_watch.see(Request(scope), live)
             scope["root_path"] = ask
             scope["path"] = path.removesuffix("index.html")
             return CORSMiddleware(
@@ -75,7 +93,7 @@ class App:
             )
         if path.startswith(base) and path != ask:
             scope["root_path"] = base.rstrip("/")
-            return GZipMiddleware(SiteFiles(live.site_folder, live.home), compresslevel=4)
+            return SiteFiles(live.site_folder, live.home, self._compressor)
         if path in (ask, "/", base.rstrip("/")):
             query = scope["query_string"].decode("latin-1")
             folder = quote(f"{ask}/" if path == ask else base)

@@ -1,7 +1,6 @@
 """What a request must pass before it is a question. Each guard raises Refusal."""
 
 import asyncio
-from ipaddress import ip_address
 from typing import TypeVar
 from urllib.parse import parse_qsl
 
@@ -9,7 +8,7 @@ from pydantic import BaseModel, ValidationError
 from starlette.requests import ClientDisconnect, Request
 
 from quoth.errors import Refusal
-from quoth.terminal import Warnings
+from quoth.web.hosts import host_of
 
 LARGEST_BODY = 256 * 1024
 BODY_TIMEOUT_S = 10
@@ -24,7 +23,7 @@ def check_origin(request: Request, allowed: list[str]) -> None:
     if origin in allowed or site in ("same-origin", "none"):
         return
     # Browsers leave Sec-Fetch-Site out on plain HTTP.
-    if not site and (origin is None or origin.partition("://")[2] == request.headers.get("host")):
+    if not site and (origin is None or host_of(origin) == request.headers.get("host")):
         return
     raise Refusal(403, "cross_site", "This assistant only answers on its own site.")
 
@@ -82,39 +81,3 @@ def _refusal(error: ValidationError) -> Refusal:
     if fault["type"] == "string_too_long":
         return Refusal(413, "too_large", message)
     return Refusal(400, "bad_request", message.replace("Value error, ", ""))
-
-
-class ProxyWatch:
-    """Tells the owner when every visitor seems to be the same proxy, and so shares its limits."""
-
-    _TELLING_RUN = 5
-
-    def __init__(self, warnings: Warnings) -> None:
-        self._warnings = warnings
-        self._address = ""
-        self._run = 0
-
-    def see(self, request: Request, address: str) -> None:
-        forwarded = ",".join(request.headers.getlist("x-forwarded-for"))
-        if forwarded:
-            suspect = address not in forwarded
-            remedy = "Add the proxy's address to trusted_proxies."
-        else:
-            host = request.headers.get("host", "").rpartition(":")[0]
-            suspect = _is_loopback(address) and host != "localhost" and not _is_loopback(host)
-            remedy = "Have the proxy set X-Forwarded-For."
-        self._run = (self._run * (address == self._address) + 1) * suspect
-        self._address = address
-        if self._run >= self._TELLING_RUN:
-            self._warnings.warn(
-                "proxy",
-                "Questions seem to arrive through an untrusted proxy, so all visitors share one "
-                f"set of limits. {remedy}",
-            )
-
-
-def _is_loopback(address: str) -> bool:
-    try:
-        return ip_address(address.strip("[]")).is_loopback
-    except ValueError:
-        return False

@@ -8,11 +8,13 @@ from pathlib import Path
 from quoth.answering.assistant import Assistant
 from quoth.answering.services import Services
 from quoth.errors import QuothError
-from quoth.home import Home
+from quoth.home import RELEASE_RECORD, Home
 from quoth.indexing.search import Index
 from quoth.settings import origin_of
 from quoth.shell import notice
 from quoth.terminal import counted
+from quoth.web.hosts import Hosts
+from quoth.web.page_texts import PageTexts
 
 logger = logging.getLogger("quoth")
 
@@ -31,6 +33,10 @@ class Live:
         self.ask_root = self.site.base_path + self.site.ask_path
         own = [self.site.origin] if self.settings.api_url and self.site.origin else []
         self.origins = [*own, *self.settings.origins]
+        self.hosts = Hosts(self.settings, self.site.origin)
+        # Unlike a release, it may hold drafts.
+        self.is_local_build = not (self.index.folder.parent / RELEASE_RECORD).exists()
+        self.page_texts = PageTexts(self.index)
 
     def link_origin(self, asked_from: str | None) -> str:
         """What goes before a page's path: nothing, unless the site is on another origin."""

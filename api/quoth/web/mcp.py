@@ -13,7 +13,7 @@ from starlette.requests import Request
 
 from quoth.answering.citations import Citer
 from quoth.answering.question import LONGEST_QUESTION
-from quoth.indexing.markdown import page_markdown, to_markdown
+from quoth.indexing.markdown import to_markdown
 from quoth.indexing.model import Kind
 from quoth.web.live import Live
 
@@ -60,7 +60,7 @@ async def read_page(
     page = live.index.page_at(parts.path)
     if page is None or parts.netloc.lower() not in ("", urlsplit(citer.url(page)).netloc.lower()):
         raise ToolError("This site has no such page. Use a URL that search returned.")
-    text = page_markdown(page.title, live.index.passages(page.first, page.end))
+    text = await live.page_texts.markdown(page)
     end = start + _PAGE_CHARS
     return text[start:end] + (f"\n\n(Continued at start={end}.)" if end < len(text) else "")
 

@@ -3,6 +3,7 @@
 import re
 from collections.abc import AsyncGenerator
 from contextlib import aclosing
+from functools import lru_cache
 from html import escape, unescape
 from typing import Any
 from urllib.parse import urljoin
@@ -35,10 +36,7 @@ class AskPage:
         self._contact = live.settings.contact_url and urljoin(origin, live.settings.contact_url)
         shell = site.shell or plain_shell(site.name, self._labels["lang"], site.ask_path)
         if origin:
-            here = f"{origin}{live.ask_root}/"
-            shell = _LINK.sub(
-                lambda link: link[1] + escape(urljoin(here, unescape(link[2]))), shell
-            )
+            shell = _with_absolute_links(shell, f"{origin}{live.ask_root}/")
         self._head, _, self._tail = shell.partition(SLOT)
 
     def form(self, question: str = "") -> str:
@@ -125,3 +123,9 @@ class AskPage:
         notice = self._live.notice(self._labels)
         form = self._parts.closing(self._labels, self._fields, question, notice, starters or [])
         return str(form) + self._tail
+
+
+# A theme's menu can have thousands of links, and fetching the form is not rate limited.
+@lru_cache(maxsize=8)
+def _with_absolute_links(shell: str, here: str) -> str:
+    return _LINK.sub(lambda link: link[1] + escape(urljoin(here, unescape(link[2]))), shell)

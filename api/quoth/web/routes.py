@@ -17,6 +17,7 @@ from quoth.limits.limiter import visitor_rate
 from quoth.shell import STYLESHEET, stylesheet
 from quoth.web import guards
 from quoth.web.chunk import chunk, compressed_response
+from quoth.web.hosts import host_of
 from quoth.web.live import Live
 from quoth.web.page import AskPage
 from quoth.web.sse import event_stream
@@ -171,13 +172,12 @@ def _live(request: Request) -> Live:
 
 def _visitor(request: Request) -> str:
     address = request.client.host if request.client else ""
-    request.app.state.proxy_watch.see(request, address)
     return _live(request).services.visitor(address)
 
 
 def _link_origin(request: Request) -> str:
     origin = request.headers.get("origin", "")
-    is_own = origin.partition("://")[2] == request.headers.get("host")
+    is_own = host_of(origin) == request.headers.get("host")
     return _live(request).link_origin(None if is_own else origin)
 
 

@@ -12,11 +12,14 @@ from uvicorn.supervisors import Multiprocess
 
 from quoth.errors import QuothError
 from quoth.home import Home
+from quoth.settings import Settings
 from quoth.terminal import start_logging
 from quoth.web.app import App
+from quoth.web.hosts import is_loopback
 from quoth.web.streaming import GRACE_S
 
 _FOLDER_VARIABLE = "_QUOTH_WORKER_FOLDER"
+_ADDRESS_VARIABLE = "_QUOTH_WORKER_ADDRESS"
 _STALLED_READER_MS = 30_000
 
 logger = logging.getLogger("quoth")
@@ -24,9 +27,40 @@ logger = logging.getLogger("quoth")
 
 def serve(home: Home, host: str, port: int, workers: int) -> None:
     """Runs until a signal, then lets the answers in flight finish."""
-    app = App(home)
-    live, settings = app.follower.live, home.settings
-    config = uvicorn.Config(
+    home.current_index()  # Having nothing to serve matters more than a port that is taken.
+    _allow_many_files()
+    with _listen(host, port) as listener:
+        # A name such as localhost has been resolved by now.
+        bound, port = listener.getsockname()[:2]
+        app = App(home, on_loopback=is_loopback(bound))
+        live, config = app.follower.live, _config(app, home.settings, workers)
+        shown = f"[{host}]" if ":" in host else host
+        address = f"http://{shown}:{port}{live.site.base_path}"
+        logger.info("Quoth is serving %s: %s", address, live.describe())
+        if workers == 1:
+            gc.freeze()
+            uvicorn.Server(config).run([listener])
+            return
+        os.environ[_FOLDER_VARIABLE] = str(home.folder)
+        os.environ[_ADDRESS_VARIABLE] = bound
+        if not home.settings.secret:
+            # Even a secret that could not be kept has to be the same in every worker.
+            os.environ["QUOTH_SECRET"] = app.services.secrets[0]
+        asyncio.run(app.services.close())
+        del app, live
+        Multiprocess(config, [listener]).run()
+
+
+def worker_app() -> App:
+    start_logging()
+    home = Home.open(Path(os.environ[_FOLDER_VARIABLE]))
+    app = App(home, on_loopback=is_loopback(os.environ[_ADDRESS_VARIABLE]))
+    gc.freeze()
+    return app
+
+
+def _config(app: App, settings: Settings, workers: int) -> uvicorn.Config:
+    return uvicorn.Config(
         f"{__name__}:worker_app" if workers > 1 else app,
         factory=workers > 1,
         workers=workers,
@@ -40,29 +74,6 @@ def serve(home: Home, host: str, port: int, workers: int) -> None:
         timeout_graceful_shutdown=int(settings.answer_timeout_s) + GRACE_S,
         timeout_worker_healthcheck=30,
     )
-    _allow_many_files()
-    with _listen(host, port) as listener:
-        shown = f"[{host}]" if ":" in host else host
-        address = f"http://{shown}:{listener.getsockname()[1]}{live.site.base_path}"
-        logger.info("Quoth is serving %s: %s", address, live.describe())
-        if workers == 1:
-            gc.freeze()
-            uvicorn.Server(config).run([listener])
-            return
-        os.environ[_FOLDER_VARIABLE] = str(home.folder)
-        if not settings.secret:
-            # Even a secret that could not be kept has to be the same in every worker.
-            os.environ["QUOTH_SECRET"] = app.services.secrets[0]
-        asyncio.run(app.services.close())
-        del app, live
-        Multiprocess(config, [listener]).run()
-
-
-def worker_app() -> App:
-    start_logging()
-    app = App(Home.open(Path(os.environ[_FOLDER_VARIABLE])))
-    gc.freeze()
-    return app
 
 
 def _listen(host: str, port: int) -> socket.socket:

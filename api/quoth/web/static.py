@@ -14,8 +14,11 @@ from starlette.staticfiles import NotModifiedResponse, StaticFiles
 from starlette.types import Scope
 
 from quoth.home import Home
+from quoth.web.compression import Compressor
 
 _SUFFIXES = {"br": ".br", "gzip": ".gz"}
+# Resolving a path costs the square of its depth.
+_DEEPEST_PATH = 64
 _FINGERPRINT = re.compile(r"[.-](?=\d*[a-f])(?=[a-f]*\d)[0-9a-f]{8,}(\.min)?\.(css|js|woff2?)$")
 _OWN_CHARSET = re.compile(rb"(?i)\A(?:\xff\xfe|\xfe\xff|@charset)|<meta[^>]+charset")
 _HTML = re.compile(rb"(?i)(?:\xef\xbb\xbf)?\s*<(?:!doctype html|html)")
@@ -29,11 +32,12 @@ def accepted_encodings(headers: Headers) -> list[str]:
 
 
 class SiteFiles(StaticFiles):
-    def __init__(self, folder: Path, home: Home) -> None:
+    def __init__(self, folder: Path, home: Home, compressor: Compressor) -> None:
         super().__init__(directory=folder, html=True, check_dir=False)
         self.config_checked = True  # The API is of use even where the site's folder is gone.
         self._folder = folder
         self._home = home
+        self._compressor = compressor
 
     async def get_response(self, path: str, scope: Scope) -> Response:
         try:
@@ -44,13 +48,25 @@ class SiteFiles(StaticFiles):
             # Relative, since a proxy's host and scheme are not ours to know.
             name, query = quote(scope["path"].rpartition("/")[2]), scope["query_string"]
             return RedirectResponse(f"./{name}/" + (f"?{query.decode('latin-1')}" if query else ""))
-        if isinstance(response, FileResponse) and response.status_code == 404:
+        if not isinstance(response, FileResponse):
+            return response
+        if response.status_code == 404:
             response.headers["Content-Type"] = _content_type(Path(response.path))
+        asked = Headers(scope=scope)
+        if (
+            scope["method"] == "GET"
+            and "range" not in asked
+            and "gzip" in accepted_encodings(asked)
+        ):
+            return await self._compressor.compressed(response)
         return response
 
     def lookup_path(self, path: str) -> tuple[str, os.stat_result | None]:
         """The file itself, a folder with an index, or the page that a clean URL stands for."""
-        if any(part.startswith(".") for part in Path(path).parts):
+        parts = Path(path).parts
+        # The name asked for counts as well as the file's own, since a dotfile may be a link.
+        named = parts[1:] if parts[:1] == (".well-known",) else parts
+        if len(parts) > _DEEPEST_PATH or any(part.startswith(".") for part in named):
             return "", None
         for candidate in (path, f"{path}.html"):
             try:
