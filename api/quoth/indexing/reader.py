@@ -3,7 +3,6 @@
 import posixpath
 import re
 from dataclasses import dataclass
-from itertools import accumulate
 from pathlib import Path
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
@@ -13,20 +12,15 @@ from quoth.indexing.furniture import clear, is_glyph
 from quoth.indexing.languages import guess_language
 from quoth.indexing.links import read_links
 from quoth.indexing.model import Block, Document, Skipped, has_text, prose_sample, unmarked
+from quoth.indexing.nesting import is_too_deep
 from quoth.indexing.regions import IGNORE_ATTRIBUTE, find_content, squash
 from quoth.indexing.tables import name_pictures
 
 LARGEST_PAGE_MB = 10
 DEEPEST_PAGE = 1000
 
-# Elements that need a closing tag, and so can pile up. The parser is quadratic in their depth.
-_NESTING = re.compile(
-    rb"(?i)<(/?)(?:span|div|section|article|blockquote|[uod]l|table|details|center|font|em|strong"
-    rb"|aside|main|nav|header|footer|figure|code|[biu])[\s>]"
-)
 # Highlighters wrap each token of code in a span. They mean nothing here, and are most of a page.
 _TOKEN_SPAN = re.compile(rb'<span class="(?:pre|(?!ln)[a-z][a-z12]?)">([^<]*)</span>')
-_STEP = {b"": 1, b"/": -1}
 
 
 @dataclass(frozen=True)
@@ -102,10 +96,10 @@ def _parse(file: Path) -> LexborHTMLParser:
     if not html.strip():
         raise Skipped("empty")
     html = b"".join(_TOKEN_SPAN.split(html))
-    if html.count(b"<") > DEEPEST_PAGE:
-        depths = accumulate(map(_STEP.__getitem__, _NESTING.findall(html)))
-        if max(depths, default=0) > DEEPEST_PAGE:
-            raise Skipped(f"nested more than {DEEPEST_PAGE:,} deep")
+    # Most pages have too few start tags to be worth the look.
+    start_tags = html.count(b"<") - html.count(b"</")
+    if start_tags > DEEPEST_PAGE and is_too_deep(html, DEEPEST_PAGE):
+        raise Skipped(f"nested more than {DEEPEST_PAGE:,} deep")
     return LexborHTMLParser(html, encoding=True)
 
 

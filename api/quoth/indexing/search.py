@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from itertools import accumulate, pairwise
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple
 
 import tantivy
@@ -79,7 +80,7 @@ class Index(Store):
             self._passages = _Terms(folder / "passages")
             self._pages = _Terms(folder / "pages")
             self._vectors = Vectors.open(folder) if semantic else None
-        except (ValueError, EOFError) as error:
+        except (ValueError, EOFError, OSError) as error:
             raise unreadable(folder, error) from None
         self.latins = tuple(sorted({page.latin for page in self.pages}))
         self.analysers = {latin: Analyser(latin) for latin in self.latins}
@@ -202,10 +203,22 @@ class Index(Store):
 
 class _Terms:
     def __init__(self, folder: Path) -> None:
-        index = tantivy.Index.open(str(folder))
-        index.config_reader("manual")
-        self._schema = index.schema
-        self._searcher = index.searcher()
+        # tantivy takes a lock file even to read, and a release may be read-only or another user's.
+        # The searcher maps every file at once, so the links are not needed afterwards.
+        with TemporaryDirectory(prefix="quoth-index-") as temporary:
+            links = Path(temporary, "open")
+            links.mkdir()
+            for file in folder.resolve().iterdir():
+                if file.suffix != ".lock":
+                    (links / file.name).symlink_to(file)
+            try:
+                index = tantivy.Index.open(str(links))
+                index.config_reader("manual")
+                self._schema = index.schema
+                self._searcher = index.searcher()
+            finally:
+                # Or a thread of tantivy's may make the lock again while the folder is emptied.
+                links.rename(links.with_name("closed"))
 
     def count(self, term: str) -> int:
         return self._searcher.doc_freq("text", term)

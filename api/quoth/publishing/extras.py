@@ -12,7 +12,12 @@ from quoth.indexing.store import Site
 from quoth.publishing.button import api_address
 from quoth.settings import Settings
 
-_SIGNATURE = b"\n<!-- Written by Quoth. A file of your own with this name is left alone. -->\n"
+_SIGNATURE = "<!-- Written by Quoth. A file of your own with this name is left alone. -->"
+# In llms.txt, only links may follow a section's heading, so its mark goes before the first.
+_LIST_MARK = "<!-- Written by Quoth at each build. To keep your edits, delete this line. -->"
+# The format's reference parser knows no backslash escapes, and stops at the first bracket.
+_IN_TITLE = str.maketrans({"[": "&#91;", "]": "&#93;"})
+_IN_ADDRESS = str.maketrans({"(": "%28", ")": "%29", " ": "%20"})
 
 
 def has_ask_page(folder: Path, ask_path: str) -> bool:
@@ -51,7 +56,7 @@ def write_extras(folder: Path, site: Site, documents: list[Document], settings: 
         if is_owners_llms_file(file):
             continue
         if wanted:
-            files.replace(file, b"".join(map(str.encode, lines)) + _SIGNATURE)
+            files.replace(file, "".join(lines).encode())
         else:
             file.unlink(missing_ok=True)
 
@@ -59,24 +64,30 @@ def write_extras(folder: Path, site: Site, documents: list[Document], settings: 
 def is_owners_llms_file(file: Path) -> bool:
     if file.name not in ("llms.txt", "llms-full.txt") or not file.is_file():
         return False
-    return not file.read_bytes().rstrip().endswith(_SIGNATURE.strip())
+    content = file.read_bytes()
+    is_marked = file.name == "llms.txt" and _LIST_MARK.encode() in content
+    return not (is_marked or content.rstrip().endswith(_SIGNATURE.encode()))
 
 
 def _summary(site: Site, documents: list[Document]) -> Iterator[str]:
-    yield f"# {escape(site.name)}\n\n"
-    if home := next((document for document in documents if not document.url), None):
-        yield f"> {_description(home)}\n\n"
-    yield "## Pages\n\n"
+    yield f"# {escape(' '.join(site.name.split()) or 'Site')}\n\n"
+    home = next((document for document in documents if not document.url), None)
+    if home and (description := _description(home)):
+        yield f"> {description}\n\n"
+    yield f"{_LIST_MARK}\n\n## Pages\n\n"
     for document in documents:
-        title = escape(document.title).replace("\\]", "]").replace("[", "\\[").replace("]", "\\]")
+        title = escape(" ".join(document.title.split()) or document.path)
+        title = title.replace("\\[", "[").replace("\\]", "]").translate(_IN_TITLE)
+        address = _address(site, document).translate(_IN_ADDRESS)
         description = _description(document)
-        yield f"- [{title}]({_address(site, document)}){description and ': '}{description}\n"
+        yield f"- [{title}]({address}){description and ': '}{description}\n"
 
 
 def _full_text(site: Site, documents: list[Document]) -> Iterator[str]:
     for document in documents:
         heading, _, text = page_markdown(document.title, split_passages(document)).partition("\n")
         yield f"{heading}\n\nSource: {_address(site, document)}\n{text}\n"
+    yield f"\n{_SIGNATURE}\n"
 
 
 def _address(site: Site, document: Document) -> str:
