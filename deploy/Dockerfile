@@ -1,6 +1,7 @@
 # docker build -f deploy/Dockerfile -t quoth .
 # docker run -p 127.0.0.1:8000:8000 --stop-timeout 140 -e ANTHROPIC_API_KEY \
 #     -e QUOTH_TRUSTED_PROXIES=172.17.0.1 -v /srv/quoth:/site:ro -v quoth-state:/state quoth
+# With --read-only, add --tmpfs /tmp: opening an index needs a temporary folder.
 FROM python:3.13-slim
 
 COPY pyproject.toml constraints.txt README.md /source/

@@ -24,8 +24,10 @@ DEEP = [
     "<table><td>",
     "<svg><input>",
     "<svg><style>",
-    "<rt><span>",
-    "<optgroup><span>",
+    "<rt>",
+    "<frameset><p>",
+    "<select><div><x-y>",
+    "<optgroup>",
 ]
 SHALLOW = [
     ("", "<p>Text"),

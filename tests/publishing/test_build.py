@@ -171,6 +171,7 @@ def test_bad_posts_fail_by_name_and_leave_the_last_good_site(tmp_path):
         "quiet.md": (post("Q", "Status: hidden\n\nx"), "hidden"),
         "skip.md": (post("K", "Status: skip\n\nx"), "draft"),
         "hugo.md": (post("H", "x", draft="true"), "draft"),
+        "jekyll.md": (post("J", "x", published="false"), "draft"),
         "yaml.md": (
             "---\ntitle: Y\ndate: 2026-01-01\ntags:\n  - a\nstatus: draft\n---\nx",
             "draft",
@@ -185,8 +186,9 @@ def test_bad_posts_fail_by_name_and_leave_the_last_good_site(tmp_path):
     assert not (tmp_path / "deployed/current").exists()
 
 
-def test_plain_pelican_never_indexes_an_unheard_draft(tmp_path):
-    content = CONTENT | {"content/hugo.md": post("Hugo", "UNHEARD", draft="true")}
+@pytest.mark.parametrize("mark", [{"draft": "true"}, {"published": "false"}])
+def test_plain_pelican_never_indexes_an_unheard_draft(tmp_path, mark):
+    content = CONTENT | {"content/hugo.md": post("Hugo", "UNHEARD", **mark)}
     assert "hugo.md" in build(site(tmp_path, "", content), "pelican").stdout.replace("\n", "")
     assert "UNHEARD" not in indexed_text(open_index(tmp_path))
 
@@ -213,6 +215,16 @@ def test_only_what_a_build_wrote_is_ever_deleted(tmp_path):
 def test_other_failures_are_explained(tmp_path, files, message):
     assert message in build(write(site(tmp_path), files), ok=False).stderr
     assert not (tmp_path / "site").exists()
+
+
+def test_a_damaged_record_of_written_files_is_named_with_the_remedy(tmp_path):
+    build(site(tmp_path))
+    record = tmp_path / ".quoth/written.json"
+    for damage in (b"", b"[]", b"\xff\0{", b'{"outputs": {"../site": 3}}'):
+        record.write_bytes(damage)
+        assert re.search(r"(?s)written\.json is empty.*Delete it", build(tmp_path, ok=False).stderr)
+    record.unlink()
+    build(tmp_path)
 
 
 def test_the_theme_has_what_a_site_needs_and_no_script_but_the_loader(tmp_path):

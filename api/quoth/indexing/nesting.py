@@ -38,7 +38,8 @@ _TABLE_LEVELS = {"td": 3, "th": 3, "tr": 2} | dict.fromkeys(
     _names("tbody thead tfoot caption colgroup"), 1
 )
 _CELLS = _names("td th caption applet marquee object template")
-_HTML_ISLANDS = _names("foreignobject desc title mi mo mn ms mtext")
+# Inside SVG and MathML, the same names follow other rules. Here they have a colon before them.
+_HTML_ISLANDS = _names(":foreignobject :desc :title :mi :mo :mn :ms :mtext")
 _WALLS = _CELLS | _HTML_ISLANDS | {"table", "select"}
 _SPECIAL = _BLOCKS | _WALLS | _names("button noscript frameset") | _TABLE_LEVELS.keys()
 _LEAVES_FOREIGN = (_FORMATTING - {"a", "font"}) | _HEADINGS
@@ -53,10 +54,11 @@ _KINDS = {
     ".p wall": _WALLS | {"button"},
     ".list wall": _WALLS | {"ul", "ol"},
     ".item wall": _SPECIAL - {"address", "div", "p"},
+    ".cell": _CELLS,
     ".table": _names("table template"),
     ".heading": _HEADINGS,
     ".definition": _names("dd dt"),
-    ".ruby": _names("rb rp rt"),
+    ".ruby": _names("rb rp rt dd dt li p option optgroup"),  # What an annotation closes.
 }
 # A start tag closes the nearest of the first kind, unless one of the second is nearer.
 _CLOSES = {
@@ -64,12 +66,12 @@ _CLOSES = {
     "dd": (".definition", ".item wall"),
     "dt": (".definition", ".item wall"),
     "button": ("button", ".wall"),
-    "select": ("select", ".wall"),
+    "input": ("select", ".wall"),
 }
-# These close only the innermost element.
-_FOLLOWS = {"option": ["option"], "optgroup": ["option", "optgroup"]}
-_FOLLOWS |= {name: [".ruby"] for name in _KINDS[".ruby"]}
-_FOLLOWS |= {name: [".heading"] for name in _HEADINGS}
+# These close only the innermost element, and some only inside a certain parent.
+_FOLLOWS = {"option": [("option", "")], "optgroup": [("option", ""), ("optgroup", "select")]}
+_FOLLOWS |= {name: [(".ruby", "ruby")] for name in ("rb", "rp", "rt")}
+_FOLLOWS |= {name: [(".heading", "")] for name in _HEADINGS}
 _END_WALLS = (
     dict.fromkeys(_SPECIAL - {"noscript"}, ".wall")
     | dict.fromkeys([*_TABLE_LEVELS, "table"], ".table")
@@ -83,6 +85,9 @@ _MOST_REOPENED = 200_000
 def is_too_deep(html: bytes, limit: int) -> bool:
     is_wide = html.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
     text = html.decode("utf-16", "replace").lower() if is_wide else html.lower().decode("latin-1")
+    # Inside a frameset the parser ignores other tags, so none of them closes it.
+    if text.count("<frameset") > limit:
+        return True
     elements, at = _OpenElements(), 0
     while tag := _TAG.search(text, at):
         if elements.unclosed and tag.start() > at:
@@ -103,45 +108,52 @@ def is_too_deep(html: bytes, limit: int) -> bool:
 
 @lru_cache(maxsize=1024)
 def _keys(name: str) -> tuple[str, ...]:
-    return (name, *(kind for kind, names in _KINDS.items() if name in names))
+    kinds = [kind for kind, names in _KINDS.items() if name in names]
+    return (name, *kinds) if name.startswith(":") else (name, *kinds, ".html")
 
 
 class _OpenElements:
     """The parser's stack. Nothing here searches it, so that stray tags cost no more than others."""
 
     def __init__(self) -> None:
-        # Each element's name and kinds, its attributes, and whether it is SVG or MathML.
-        self.stack: list[tuple[tuple[str, ...], str, bool]] = []
+        self.stack: list[tuple[tuple[str, ...], str]] = []  # A name and its kinds; attributes.
         self.unclosed: list[tuple[str, str]] = []  # Formatting that outlives its parent.
         self.reopened = 0
         self._places: defaultdict[str, list[int]] = defaultdict(lambda: [-1])
 
     @property
+    def innermost(self) -> str:
+        return self.stack[-1][0][0] if self.stack else ""
+
+    @property
     def in_foreign(self) -> bool:
-        if not self.stack:
-            return False
-        keys, _, is_foreign = self.stack[-1]
-        return is_foreign and keys[0] not in _HTML_ISLANDS
+        return self.innermost.startswith(":") and self.innermost not in _HTML_ISLANDS
 
     def start(self, name: str, attributes: str) -> None:
         while name in _LEAVES_FOREIGN and self.in_foreign:
             self._pop()
         if name in ("svg", "math") or self.in_foreign:
             if not attributes.endswith("/"):
-                self._push(name, is_foreign=True)
+                self._push(f":{name}")
             return
         if name in _TABLE_LEVELS:
             self._start_table_part(name)
             return
+        if name == "select" and self._places[name][-1] >= max(0, self._places[".wall"][-1]):
+            self._close(name, ".wall")
+            return
         if name in _CLOSES:
             self._close(*_CLOSES[name])
+        elif name == "table":
+            self._close("table", ".cell")
         if name in _BLOCKS:
             self._close("p", ".p wall")
             self._drop_closed()
         elif name in ("a", "nobr"):
             self._end_formatting(name)
-        for key in _FOLLOWS.get(name, ()):
-            if self.stack and key in self.stack[-1][0]:
+        for key, parent in _FOLLOWS.get(name, ()):
+            is_inside = not parent or self._places[parent][-1] >= max(0, self._places[".wall"][-1])
+            if is_inside and self.stack and key in self.stack[-1][0]:
                 self._pop()
         if self.unclosed and name not in _BLOCKS:
             self.reopen()
@@ -150,8 +162,11 @@ class _OpenElements:
             self._push(name, attributes)
 
     def end(self, name: str) -> None:
-        if self.stack and self.stack[-1][0][0] == name and not self.unclosed:
+        innermost = self.innermost
+        if innermost == name and not self.unclosed:
             self._pop()
+        elif innermost.startswith(":") and self._places[f":{name}"][-1] > self._places[".html"][-1]:
+            self._close(f":{name}", ".html")
         elif name in _FORMATTING:
             self._end_formatting(name)
         elif name == "form":
@@ -170,7 +185,7 @@ class _OpenElements:
         if table < 0:
             return
         kept = table + 1
-        for keys, _, _ in self.stack[kept : kept + 2]:
+        for keys, _ in self.stack[kept : kept + 2]:
             is_parent = _TABLE_LEVELS.get(keys[0], 3) < _TABLE_LEVELS[name]
             if not is_parent or keys[0] in ("caption", "colgroup"):
                 break
@@ -196,7 +211,7 @@ class _OpenElements:
             return
         keys = self.stack[at][0]
         self._places[name].pop()
-        self.stack[at] = ((".closed", *keys[1:]), "", False)
+        self.stack[at] = ((".closed", *keys[1:]), "")
         self._places[".closed"].append(at)
 
     def _close(self, key: str, wall: str) -> None:
@@ -206,26 +221,26 @@ class _OpenElements:
 
     def _cut(self, depth: int) -> None:
         while len(self.stack) > depth:
-            keys, attributes, is_foreign = self.stack[-1]
+            keys, attributes = self.stack[-1]
             self._pop()
             tag = (keys[0], attributes)
             if keys[0] in _CELLS:
                 self.unclosed.clear()
-            elif keys[0] in _FORMATTING and not is_foreign:
+            elif keys[0] in _FORMATTING:
                 is_surplus = self.unclosed.count(tag) >= _MOST_ALIKE
                 if not is_surplus:
                     self.unclosed.append(tag)
 
-    def _push(self, name: str, attributes: str = "", *, is_foreign: bool = False) -> None:
+    def _push(self, name: str, attributes: str = "") -> None:
         keys = _keys(name)
         for key in keys:
             self._places[key].append(len(self.stack))
-        self.stack.append((keys, attributes, is_foreign))
+        self.stack.append((keys, attributes))
 
     def _pop(self) -> None:
         for key in self.stack.pop()[0]:
             self._places[key].pop()
 
     def _drop_closed(self) -> None:
-        while self.stack and self.stack[-1][0][0] == ".closed":
+        while self.innermost == ".closed":
             self._pop()

@@ -13,10 +13,12 @@ from filelock import FileLock
 from pelican.log import console
 from pelican.settings import read_settings
 
+from quoth import files
 from quoth.errors import QuothError
 from quoth.home import PELICAN_CONFIG, Home
 from quoth.indexing.writer import next_index
 from quoth.publishing import plugin
+from quoth.publishing.drafts import drafts_files
 from quoth.publishing.finish import Built, finish_pelican, store_index
 from quoth.publishing.output import update_output
 from quoth.publishing.pelican_run import PelicanRun
@@ -32,10 +34,11 @@ def build(home: Home) -> tuple[Built, str]:
     output = Path(settings["OUTPUT_PATH"])
     home.state_dir.mkdir(parents=True, exist_ok=True)
     with FileLock(home.state_dir / "build.lock"), TemporaryDirectory() as staging:
-        built = run_pelican(settings, Path(staging))
+        run = run_pelican(settings, Path(staging))
+        built = finish_pelican(run)
         with next_index(home) as index_folder:
             summary = store_index(home, built, index_folder, output)
-            update_output(Path(staging), output, home.state_dir)
+            update_output(run, output)
     shown = output.relative_to(home.folder) if output.is_relative_to(home.folder) else output
     return built, f"Built {shown}/ and {summary}"
 
@@ -43,7 +46,9 @@ def build(home: Home) -> tuple[Built, str]:
 def build_for_release(home: Home, folder: Path) -> Built:
     config = home.folder / PRODUCTION_CONFIG
     settings = read_config(config if config.exists() else home.folder / PELICAN_CONFIG)
-    return run_pelican(settings | {plugin.PRODUCTION: True}, folder)
+    run = run_pelican(settings | {plugin.PRODUCTION: True}, folder)
+    files.remove(folder, drafts_files(run))
+    return finish_pelican(run)
 
 
 def read_config(path: Path) -> dict[str, Any]:
@@ -61,7 +66,7 @@ def read_config(path: Path) -> dict[str, Any]:
         raise QuothError(f"{path.name} cannot be used: {type(error).__name__}: {error}") from None
 
 
-def run_pelican(settings: dict[str, Any], folder: Path) -> Built:
+def run_pelican(settings: dict[str, Any], folder: Path) -> PelicanRun:
     """Raises QuothError if Pelican fails, drops a post, or publishes a draft."""
     settings = settings | {
         "OUTPUT_PATH": str(folder),
@@ -88,7 +93,7 @@ def run_pelican(settings: dict[str, Any], folder: Path) -> Built:
         raise QuothError("\n".join(["Nothing was changed, because:", *faults]))
     for message in errors:
         logging.getLogger("quoth").warning("Pelican reported: %s", message)
-    return finish_pelican(run)
+    return run
 
 
 def _faults(run: PelicanRun, errors: list[str]) -> list[str]:

@@ -29,6 +29,8 @@ class PelicanRun:
     generators: list[Any] = field(default_factory=list)
     # What each file last held: an article or a page, or None for a listing.
     written: dict[str, Any] = field(default_factory=dict)
+    # Every file made from posts or templates, feeds included.
+    rendered: set[str] = field(default_factory=set)
 
     @property
     def output(self) -> Path:

@@ -17,6 +17,7 @@ from quoth.home import Home
 from quoth.indexing.regions import DRAFT_MARK, IGNORE_ATTRIBUTE
 from quoth.publishing.finish import finish_pelican, go_live
 from quoth.publishing.outline import outline
+from quoth.publishing.output import sweep_output
 from quoth.publishing.pelican_run import PelicanRun, site_path
 from quoth.publishing.sources import header, standing
 from quoth.terminal import inert
@@ -36,9 +37,10 @@ finished: list[PelicanRun] = []  # Managed runs, for whoever started them to tak
 
 def register() -> None:
     signals.initialized.connect(_start)
-    signals.page_generator_finalized.connect(_forget_drafts_files)
     signals.all_generators_finalized.connect(_read)
     signals.content_written.connect(_written)
+    signals.content_written.connect(_rendered)
+    signals.feed_written.connect(_rendered)
     signals.finalized.connect(_finish)
 
 
@@ -68,15 +70,6 @@ def _start(pelican: Any) -> None:
             sys.exit(f"Quoth: {inert(str(error))}")
 
 
-def _forget_drafts_files(generator: Any) -> None:
-    """In production, do not copy the images and attachments that only drafts link to."""
-    if generator.settings.get(PRODUCTION):
-        links: dict[bool, set[str]] = {True: set(), False: set()}
-        for content in filter(None, generator.context["generated_content"].values()):
-            links[content.status == "draft"] |= content.get_static_links()
-        generator.context["static_links"] -= links[True] - links[False]
-
-
 def _read(generators: list[Any]) -> None:
     run = _current_run()
     run.generators = run.generators or generators
@@ -93,6 +86,13 @@ def _is_skipped_post(generator: Any, file: Any) -> bool:
     source = Path(file.source_path)
     is_post = source.suffix[1:] in generator.readers.extensions
     return is_post and header(source).get("status") == "skip"
+
+
+def _rendered(path: str, **_: Any) -> None:
+    run = _current_run()
+    name = Path(os.path.relpath(path, run.output)).as_posix()
+    if not name.startswith("../"):
+        run.rendered.add(name)
 
 
 def _written(path: str, context: dict[str, Any]) -> None:
@@ -131,6 +131,7 @@ def _finish(pelican: Any) -> None:
             source,
         )
     try:
+        sweep_output(run)
         print(f"Quoth: {go_live(run.home, finish_pelican(run), run.output)}")
     except (QuothError, OSError) as error:
         logger.error("Quoth made no index. %s", error)
