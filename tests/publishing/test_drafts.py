@@ -111,3 +111,17 @@ def test_the_owners_notice_in_a_withdrawn_posts_place_stays(tmp_path):
     write(tmp_path / "site", {"merger.html": notice})
     quoth(blog(tmp_path, status="draft"))
     assert (tmp_path / "site/merger.html").read_text() == notice
+
+
+def test_a_draft_may_lack_what_a_public_address_needs(tmp_path):
+    config = 'ARTICLE_SAVE_AS = ARTICLE_URL = "{series}/{date:%Y}/{slug}.html"'
+    content = {
+        "content/tea.md": post("Tea", "Steep it.", series="basics"),
+        "content/idea.md": "Title: Idea\nStatus: draft\n\nLater.",
+        "content/note.md": "Title: Note\nStatus: skip\n\nLater.",
+        "content/scrap.md": "Status: skip\n\nLater.",
+        "site/CNAME": "example.org",
+    }
+    quoth(write(tmp_path, content | {"pelicanconf.py": PELICANCONF + config}))
+    run(tmp_path, "publish")
+    assert (tmp_path / "deployed/current/site/basics/2026/tea.html").exists()

@@ -88,8 +88,13 @@ def _posts(run: PelicanRun) -> list[Any]:
 
 
 def _as_published(post: Any) -> Any:
+    """The post as it is, if it lacks metadata that a public address needs."""
     public = copy.copy(post)
     public.status = "published"
+    try:
+        _ = public.save_as, public.url
+    except KeyError:
+        return post
     return public
 
 
