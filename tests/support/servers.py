@@ -188,6 +188,16 @@ class RedisServer:
         command = [program("redis-server"), *options]
         self.process = subprocess.Popen(command, cwd=self._folder, stdout=subprocess.DEVNULL)
         until(lambda: is_listening(self.port))
+        until(lambda: self._command("PING") == b"+PONG")
+
+    def save(self):
+        """Write the snapshot that the next start loads."""
+        assert self._command("SAVE") == b"+OK"
+
+    def _command(self, name):
+        with socket.create_connection(("127.0.0.1", self.port), timeout=30) as connection:
+            connection.sendall(f"{name}\r\n".encode())
+            return connection.recv(1000).strip()
 
     def close(self):
         self.process.kill()
