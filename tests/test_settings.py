@@ -67,9 +67,39 @@ def test_a_key_that_cannot_be_sent_is_named_but_not_echoed(tmp_path):
     assert "xyz" not in str(caught.value)
 
 
-def test_a_misspelt_variable_is_noticed(tmp_path):
-    write(tmp_path, {".env": "QUOTH_DAILY_BUDGET=1\nquoth_max_tokens=5\nOTHER=1"})
-    assert unknown_variables(tmp_path) == ["QUOTH_DAILY_BUDGET"]
+def test_a_misspelt_variable_is_noticed(monkeypatch):
+    monkeypatch.setenv("QUOTH_DAILY_BUDGET", "1")
+    monkeypatch.setenv("quoth_max_tokens", "5")
+    assert unknown_variables() == ["QUOTH_DAILY_BUDGET"]
+
+
+@pytest.mark.parametrize(
+    ("line", "named"),
+    [
+        ("QUOTH_DAILY_BUDGET_USD: 0.50", "line 3: QUOTH_DAILY_BUDGET_USD cannot be read"),
+        ("QUOTH_DAILY_BUDGET_USD:0.50", "QUOTH_DAILY_BUDGET_USD cannot be read"),
+        ("QUOTH_DAILY_BUDGET_USD 0.50", "QUOTH_DAILY_BUDGET_USD cannot be read"),
+        ("QUOTH_DAILY_BUDGET_USD", "QUOTH_DAILY_BUDGET_USD cannot be read"),
+        ('QUOTH_DAILY_BUDGET_USD="0.50', "QUOTH_DAILY_BUDGET_USD cannot be read"),
+        ("set QUOTH_DAILY_BUDGET_USD=0.50", "QUOTH_DAILY_BUDGET_USD cannot be read"),
+        ("$env:QUOTH_DAILY_BUDGET_USD=0.50", "QUOTH_DAILY_BUDGET_USD cannot be read"),
+        ('A="x\nQUOTH_DAILY_ANSWERS=5\nB=y"', "line 4: QUOTH_DAILY_ANSWERS cannot be read"),
+        ("QUOTH_DAILY_BUDGET_USD=${NO_SUCH_CAP}", "variable that is not set"),
+        ("QUOTH_DAILY_BUDGET=0.50", "Change it to QUOTH_DAILY_BUDGET_USD"),
+        ("DAILY_BUDGET_USD=0.50", "Change it to QUOTH_DAILY_BUDGET_USD"),
+        ("ANTHROPIC_API_KEY: hunter2", "ANTHROPIC_API_KEY cannot be read"),
+    ],
+)
+def test_a_dotenv_line_that_would_be_ignored_is_named(tmp_path, line, named):
+    with pytest.raises(QuothError, match=named) as caught:
+        load_settings(write(tmp_path, {".env": f"OTHER=1\r\n\r\n{line}\r\n"}))
+    assert "hunter2" not in str(caught.value)
+
+
+def test_other_lines_of_dotenv_are_left_alone(tmp_path):
+    lines = "# QUOTH_X: 1\nnot: ours\nMY_QUOTH_URL=QUOTH_Y\nQUOTH_MODEL=\nANTHROPIC_LOG=x\n"
+    write(tmp_path, {".env": lines + "export quoth_max_tokens = '5' # QUOTH_Z"})
+    assert load_settings(tmp_path).max_tokens == 5
 
 
 def test_a_bad_secret_setting_is_not_echoed(tmp_path):

@@ -211,7 +211,7 @@ def main() -> None:
 
 def _home(folder: Path | None = None) -> Home:
     home = Home.open(folder or Path.cwd())
-    for name in unknown_variables(home.folder):
+    for name in unknown_variables():
         logger.warning("%s is not a setting, and is ignored. Check its spelling.", name)
     warn_of_unignored_keys(home.folder)
     return home

@@ -9,7 +9,6 @@ from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 from urllib.parse import urlsplit
 
-from dotenv import dotenv_values
 from pydantic import (
     AfterValidator,
     BeforeValidator,
@@ -23,6 +22,7 @@ from pydantic import (
 )
 from pydantic_settings import BaseSettings, NoDecode, PydanticBaseSettingsSource, SettingsConfigDict
 
+from quoth.dotenv_file import checked_dotenv
 from quoth.errors import QuothError
 from quoth.files import read_text
 
@@ -65,7 +65,7 @@ Split = BeforeValidator(_listed)
 
 
 class Credentials(BaseSettings):
-    """Claude's key and address. They come from the environment or `.env` only."""
+    """Claude's key, address and workspace. They come from the environment or `.env` only."""
 
     model_config = SettingsConfigDict(
         env_prefix="ANTHROPIC_",
@@ -78,6 +78,7 @@ class Credentials(BaseSettings):
 
     api_key: SecretStr = SecretStr("")
     base_url: Address = "https://api.anthropic.com"
+    workspace_id: str = Field("", pattern=r"^[!-~]*$")
 
     @field_validator("api_key")
     @classmethod
@@ -101,7 +102,7 @@ class Settings(BaseSettings):
     stall_timeout_s: float = Field(20, gt=0, le=120)
     answer_timeout_s: float = Field(120, gt=0, le=900)
 
-    visitor_burst: int = Field(10, ge=1, le=10**9)
+    visitor_burst: int = Field(40, ge=1, le=10**9)
     visitor_per_minute: float = Field(6, ge=0.001, le=1e9)
     visitor_per_day: Count = 100
     daily_answers: Count = 2000
@@ -200,6 +201,9 @@ class Settings(BaseSettings):
         return self
 
 
+_VARIABLES = frozenset(f"QUOTH_{name.upper()}" for name in Settings.model_fields)
+
+
 def read_toml(path: Path) -> dict[str, Any]:
     """The settings in one file, if it exists. Raises QuothError for an unknown name."""
     if not path.exists():
@@ -230,30 +234,22 @@ def load_settings(folder: Path, inherited: dict[str, Any] | None = None) -> Sett
     """A folder's settings, over any inherited ones. Raises QuothError, naming a bad one."""
     values = (inherited or {}) | read_toml(folder / SETTINGS_FILE)
     try:
-        return Settings(_env_file=_env_file(folder), **values)
+        return Settings(_env_file=checked_dotenv(folder, _VARIABLES), **values)
     except ValidationError as error:
         raise QuothError(_explain(error, "")) from None
 
 
 def load_credentials(folder: Path) -> Credentials:
     try:
-        return Credentials(_env_file=_env_file(folder))
+        return Credentials(_env_file=checked_dotenv(folder, _VARIABLES))
     except ValidationError as error:
         raise QuothError(_explain(error, "ANTHROPIC_")) from None
 
 
-def unknown_variables(folder: Path) -> list[str]:
-    """Names in `.env` or the environment that look like settings. A misspelt cap is no cap."""
-    file = _env_file(folder)
-    names = {*os.environ, *(dotenv_values(file, encoding="utf-8-sig") if file else ())}
-    known = {f"QUOTH_{name.upper()}" for name in Settings.model_fields}
-    return sorted(n for n in names if n.upper().startswith("QUOTH_") and n.upper() not in known)
-
-
-def _env_file(folder: Path) -> Path | None:
-    path = folder / ".env"
-    # Read first for the sake of the message: the library's own does not name the file.
-    return path if path.is_file() and read_text(path) else None
+def unknown_variables() -> list[str]:
+    """Names in the environment that look like settings. A platform may set some of its own."""
+    names = (name for name in os.environ if name.upper().startswith("QUOTH_"))
+    return sorted(name for name in names if name.upper() not in _VARIABLES)
 
 
 def _explain(error: ValidationError, prefix: str) -> str:
