@@ -49,6 +49,19 @@ def test_thinking_and_unknown_events_are_passed_over(serve, claude):
     assert (answer.text, answer.end["mode"], answer.end["truncated"]) == ("Hi.", "claude", False)
 
 
+def test_silence_in_a_thinking_block_is_work(serve, claude):
+    claude.will(says(Thinking(silence_s=2.0), "Yes."), says(Thinking(silence_s=60.0), "No."))
+    assert serve(first_text_timeout_s=1).ask().text == "Yes."
+    assert serve(first_text_timeout_s=1, stall_timeout_s=1).ask().end["reason"] == "unavailable"
+
+
+def test_the_workspace_is_named_only_if_it_is_set(serve, claude, monkeypatch):
+    serve().ask()
+    monkeypatch.setenv("ANTHROPIC_WORKSPACE_ID", "wrkspc_1")
+    serve().ask()
+    assert [each.get("anthropic-workspace-id") for each in claude.headers] == [None, "wrkspc_1"]
+
+
 def test_max_tokens_gives_truncated(serve, claude):
     claude.will(says("The port is", stop="max_tokens"))
     assert serve().ask().end["truncated"] is True

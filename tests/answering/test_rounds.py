@@ -132,14 +132,33 @@ def test_each_round_is_reserved_first(serve, claude):
     assert (answer.end["reason"], len(claude.requests)) == ("budget", 1)
 
 
+def test_replayed_thinking_is_reserved_though_it_is_not_sent(serve, claude):
+    # 4,000 tokens cost $0.40 here, and the rest of a round's reservation is under $0.60.
+    for thought, calls in [(1, 2), (4000, 3)]:
+        server = serve(price_in=100, price_out=0, daily_budget_usd=0.8, state_dir=f".s{thought}")
+        claude.will(says(Thinking(), ToolUse("logs"), stop="tool_use", output_tokens=thought))
+        server.ask()
+        assert len(claude.requests) == calls
+
+
+def test_a_refused_replay_is_asked_again_with_the_passages_alone(serve, claude):
+    first = searches("logs rotate", Thinking("hm"), Text(["\n"]))
+    claude.will(first, Status(400, "invalid_request_error"), citing("every night"))
+    answer = serve().ask()
+    assert answer.citations[0]["quote"] == "Logs rotate every night at two."
+    _, replay, flat = claude.requests
+    assert [message["role"] for message in flat["messages"]] == ["user"]
+    assert results_in(flat) == results_in(replay) and "tools" not in flat
+
+
 def test_a_failed_later_round_ends_in_quotes(serve, claude):
-    claude.will(searches("logs", Text(["Moment."])), Status(400))
+    claude.will(searches("logs", Text(["Moment."])), Status(400), Status(400))
     answer = serve().ask()
     assert answer.text.startswith("Moment.\n\n> ") and answer.end["mode"] == "quotes"
 
 
 def test_a_cited_answer_stands_if_a_later_round_fails(serve, claude):
-    claude.will(searches("logs", Text(["It is 4180."], [(0, 0, 1)])), Status(400))
+    claude.will(searches("logs", Text(["It is 4180."], [(0, 0, 1)])), Status(400), Status(400))
     answer = serve().ask()
     assert (answer.text, answer.end["mode"], answer.end["truncated"]) == (
         "It is 4180.",

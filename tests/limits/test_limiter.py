@@ -14,7 +14,8 @@ import pytest
 from quoth.home import Home
 from quoth.limits.arithmetic import Totals, utc_day
 from quoth.limits.limiter import open_ledger
-from tests.support.fake_claude import CUT, HANG, Status, Text, ToolUse, event, says, steps
+from quoth.settings import Settings
+from tests.support.fake_claude import CUT, HANG, Late, Status, Text, ToolUse, event, says, steps
 from tests.support.servers import (
     Events,
     ProcessServer,
@@ -83,7 +84,7 @@ def test_one_visitors_day_ends_in_quotes_for_them_alone(serve, store):
 
 def test_one_visitor_cannot_take_the_whole_budget(serve, store, claude, clock):
     server = serve(price_in=1, price_out=1, **store)
-    claude.default, costly = CUT, "\x01" * 7999 + "a"
+    claude.default, costly = says("Yes.", output_tokens=100_000), "\x01" * 7999 + "a"
     reasons = [server.ask(costly, selection=costly).end["reason"] for _ in range(5)]
     assert reasons[-1] == "budget"
     assert 500_000 < spent(server.folder, clock.now).cost_microusd < 650_000
@@ -107,6 +108,38 @@ def test_settling_leaves_what_was_billed(serve, store, claude, clock):
     assert server.ask().end["mode"] == "claude"
     until(lambda: 0 <= spent(server.folder, clock.now).cost_microusd - claude.bill_microusd() <= 2)
     assert (len(claude.requests), spent(server.folder, clock.now).answers) == (3, 1)
+
+
+def test_regional_inference_costs_a_tenth_more(serve, claude, clock):
+    server = serve(price_in=100, price_out=100)
+    claude.will(says("Yes.", geo="us"))
+    assert server.ask().end["mode"] == "claude"
+    bill = round(claude.bill_microusd(110, 110))
+    until(lambda: spent(server.folder, clock.now).cost_microusd == bill)
+
+
+def test_a_visitor_who_leaves_before_the_first_byte_books_only_the_bill(serve, claude, clock):
+    server, gate = serve(), threading.Event()
+    claude.will(Late(gate, says(Text(["Too ", 0.05, "late."]))))
+    with server.stream() as response:
+        chunks = response.iter_text()
+        read_until(chunks, "sources")
+        until(lambda: claude.requests)
+    server.http.get("/ask/health")  # By its reply, the server has seen the visitor go.
+    gate.set()
+    until(lambda: 0 <= spent(server.folder, clock.now).cost_microusd - claude.bill_microusd() <= 1)
+
+
+def test_questions_wait_for_reservations_to_settle(serve, store, claude, clock):
+    server = serve(daily_budget_usd=0.03, **store)  # Room for eleven reservations.
+    claude.default = says(Text([0.1, "Yes."]))
+    assert burst([server], 40, visitor) == {"claude": 40}
+
+
+def test_an_office_behind_one_address_is_answered_and_a_flood_is_not(serve):
+    server = serve(visitor_burst=Settings().visitor_burst, model="claude-sonnet-5-5")
+    assert burst([server], 30) == {"claude": 30}
+    assert burst([server], 100)[429] == 90
 
 
 def test_calls_that_were_never_taken_up_cost_nothing(serve, claude, clock, keep):
@@ -171,7 +204,7 @@ def test_caps_hold_across_processes_disconnects_retries_and_kill_9(prepare, stor
     servers = start(daily_budget_usd=0.08)
     claude.will(*[says(Text(["Writing", HANG]), output_tokens=1000)] * 9)
     body = b'{"question": "port"}'
-    head = b"POST /ask/stream HTTP/1.1\r\nHost: x\r\nContent-Type: application/json\r\n"
+    head = b"POST /ask/stream HTTP/1.1\r\nHost: localhost\r\nContent-Type: application/json\r\n"
     for n in range(9):
         rest = b"X-Forwarded-For: 203.0.113.%d\r\nContent-Length: %d\r\n\r\n" % (n, len(body))
         keep(servers[n % 2].raw(head + rest + body))

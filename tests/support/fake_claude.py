@@ -27,6 +27,7 @@ class Text:
 class Thinking:
     text: str = ""
     signature: str = "c2lnbmVk"
+    silence_s: float = 0.0
 
 
 @dataclass
@@ -39,6 +40,14 @@ class Status:
     code: int
     type: str = "api_error"
     headers: dict = field(default_factory=dict)
+
+
+@dataclass
+class Late:
+    """Not even a header until the gate opens."""
+
+    gate: threading.Event
+    then: object
 
 
 def event(kind, **data):
@@ -60,10 +69,11 @@ def input_tokens(request):
     return len(json.dumps(request, ensure_ascii=False).encode()) // 3
 
 
-def steps(request, *blocks, stop="end_turn", output_tokens=40):
+def steps(request, *blocks, stop="end_turn", output_tokens=40, geo="global"):
     """A whole reply. Any delta that is not a string is a step: a pause, a gate, CUT or HANG."""
     usage = {"input_tokens": input_tokens(request), "cache_read_input_tokens": 0}
     usage |= {"cache_creation_input_tokens": 0, "output_tokens": 1, "service_tier": "standard"}
+    usage["inference_geo"] = geo
     message = {"id": "msg_1", "role": "assistant", "content": [], "usage": usage}
     out = [event("message_start", message=message), event("ping")]
     for index, block in enumerate(blocks):
@@ -108,7 +118,7 @@ def cite_closest(request):
 def _block(request, block, index):
     if isinstance(block, Thinking):
         deltas = [{"type": "thinking_delta", "thinking": block.text}] * bool(block.text)
-        deltas.append({"type": "signature_delta", "signature": block.signature})
+        deltas += [block.silence_s, {"type": "signature_delta", "signature": block.signature}]
         return {"type": "thinking", "thinking": "", "signature": ""}, deltas
     if isinstance(block, ToolUse):
         raw = json.dumps({"query": block.query})
@@ -241,6 +251,10 @@ class FakeClaude:
         else:
             reply = self.script.popleft() if self.script else self.default
             reply = reply(request) if callable(reply) else reply
+        if isinstance(reply, Late):
+            while not reply.gate.is_set():
+                await asyncio.sleep(0.02)
+            reply = reply.then(request)
         if reply is HANG or reply is CUT:
             self.billed.append((input_tokens(request), request["max_tokens"]))
             await reader.read(1 if reply is HANG else 0)

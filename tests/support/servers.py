@@ -104,8 +104,6 @@ class Client:
         return self.http.stream("POST", f"{self.ask_root}/stream", json=body, **options)
 
     def raw(self, request):
-        """Sends bytes as they are, except that `Host: x` stands for the server's address."""
-        request = request.replace(b"\r\nHost: x\r\n", b"\r\nHost: 127.0.0.1:%d\r\n" % self.port)
         connection = socket.create_connection(("127.0.0.1", self.port), timeout=30)
         connection.sendall(request)
         return connection

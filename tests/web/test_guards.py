@@ -14,7 +14,7 @@ from tests.support.servers import ProcessServer, until
 from tests.support.sites import snapshot
 
 JSON = {"Content-Type": "application/json"}
-HEAD = b"POST /ask/stream HTTP/1.1\r\nHost: x\r\nContent-Type: application/json\r\n"
+HEAD = b"POST /ask/stream HTTP/1.1\r\nHost: localhost\r\nContent-Type: application/json\r\n"
 
 
 def test_bad_input_gets_a_clear_4xx_and_no_model_call(serve, claude):

@@ -9,6 +9,7 @@ from contextlib import aclosing
 import orjson
 
 from quoth.answering import quotes
+from quoth.answering.calls import Model, NoAnswer
 from quoth.answering.citations import Citer
 from quoth.answering.claude import CallFailed
 from quoth.answering.context import Context, gather
@@ -16,7 +17,7 @@ from quoth.answering.events import Done, Error, Event, Mode, Reason, Status, Tex
 from quoth.answering.history import Turn
 from quoth.answering.prompt import Prompt, with_selection
 from quoth.answering.question import Question
-from quoth.answering.rounds import Model, NoAnswer, Rounds
+from quoth.answering.rounds import Rounds
 from quoth.answering.services import Services
 from quoth.indexing.search import Index
 from quoth.insights.log import Outcome, Record
@@ -43,7 +44,11 @@ class Assistant:
         self.settings = settings
         self.services = services
         self.model = services.claude and Model(
-            services.claude, find_prices(settings), services.limiter, services.warnings
+            services.claude,
+            services.breaker,
+            find_prices(settings),
+            services.limiter,
+            services.warnings,
         )
 
     async def accept(self, question: Question, visitor: str, origin: str = "") -> "Answer":
@@ -151,7 +156,9 @@ class Answer:
         return event
 
     def _done(self, grounded: bool, *, truncated: bool = False, remember: bool = True) -> Done:
-        self._outcome = "grounded" if grounded else "ungrounded"
+        # If the API failed to turn the model's tags into citations, the site is not at fault.
+        is_covered = grounded or (self._rounds and self._rounds.has_cite_tags)
+        self._outcome = "grounded" if is_covered else "ungrounded"
         asked = with_selection(self._question.question, (self._question.selection or "")[:1000])
         turns = self._turns + [Turn(asked, "".join(self._pieces))] * remember
         history = self._assistant.services.history.seal(turns)
@@ -177,7 +184,7 @@ class Answer:
             mode=self._mode,
             reason=self._reason,
             cited=[base_path + url for url in dict.fromkeys(self.citer.cited_pages)],
-            cost_microusd=self._rounds.cost_microusd if self._rounds else 0,
+            cost_microusd=self._rounds.calls.cost_microusd if self._rounds else 0,
             first_text_ms=self._first_text_ms,
             total_ms=self._elapsed_ms(),
             stands_alone=self._stands_alone,

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, field
+from itertools import chain
 
 import orjson
 
@@ -67,6 +68,7 @@ class Prompt:
     page_title: str
     sent: list[int]
     searches: list[Search] = field(default_factory=list)
+    is_flat: bool = False
 
     @property
     def cites_natively(self) -> bool:
@@ -83,7 +85,13 @@ class Prompt:
 
     @property
     def has_tool(self) -> bool:
-        return self.cites_natively and not self.has_whole_site
+        return self.cites_natively and not self.has_whole_site and not self.is_flat
+
+    def flatten(self) -> None:
+        """Send what the searches found with the question, in the same order, and replay nothing."""
+        found = [ids for search in self.searches for ids in search.results.values()]
+        self.sent = list(chain(self.sent, *found))
+        self.searches, self.is_flat = [], True
 
     def encode(self) -> bytes:
         settings = self.settings

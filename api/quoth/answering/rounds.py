@@ -1,21 +1,18 @@
-"""The model's answer: up to three rounds, each attempt reserved against the budget first."""
+"""The model's answer: up to three rounds, with a search between each two."""
 
 import asyncio
 import re
 from collections.abc import AsyncGenerator, Iterator
 from contextlib import aclosing
-from dataclasses import dataclass
 
 import orjson
 
-from quoth.answering.claude import CallFailed, Claude, Deadline, Json, Reply
-from quoth.answering.events import Citation, Event, Reason, Status, Text
+from quoth.answering.calls import Calls, Model, NoAnswer
+from quoth.answering.cite_tags import CiteTagReader, Claim, source_of
+from quoth.answering.claude import CallFailed, Deadline, Json, Reply
+from quoth.answering.events import Citation, Event, Status, Text
 from quoth.answering.markers import MarkerReader, closest_sentence
 from quoth.answering.prompt import MOST_SEARCHES, SEARCH_TOOL, Prompt, Search
-from quoth.errors import StoreDown
-from quoth.limits.arithmetic import Price, cost_microusd, most_microusd
-from quoth.limits.limiter import Limiter, Reservation
-from quoth.terminal import Warnings
 
 _RETRY_PAUSE_S = 0.3
 _LONGEST_PAUSE_S = 2
@@ -27,30 +24,13 @@ _ALL_THOUGHT = (
 )
 
 
-class NoAnswer(Exception):
-    """The model gave no text in its last round, so quotes can still take its place."""
-
-    def __init__(self, reason: Reason, *, refused: bool = False) -> None:
-        self.reason = reason
-        self.refused = refused
-
-
-@dataclass(frozen=True)
-class Model:
-    claude: Claude
-    prices: tuple[Price, ...]
-    limiter: Limiter
-    warnings: Warnings
-
-
 class Rounds:
     def __init__(self, model: Model, prompt: Prompt, visitor: str) -> None:
-        self.cost_microusd = 0
+        self.calls = Calls(model, prompt.settings, visitor)
+        self.has_cite_tags = False
         self.truncated = False
         self._model = model
         self._prompt = prompt
-        self._visitor = visitor
-        self._counted = False
         self._replayed_tokens = 0
         self._reply = Reply()
         self._wrote = False  # In this round.
@@ -60,9 +40,8 @@ class Rounds:
 
     async def events(self) -> AsyncGenerator[Event]:
         """Raises NoAnswer, or CallFailed if the answer broke off."""
-        settings, now = self._prompt.settings, asyncio.get_running_loop().time
-        waits = (settings.first_text_timeout_s, settings.stall_timeout_s)
-        deadline = Deadline(now() + waits[0], now() + settings.answer_timeout_s, *waits)
+        await self.calls.check_model()
+        now, deadline = asyncio.get_running_loop().time, Deadline.start(self._prompt.settings)
         may_retry = True
         while True:
             try:
@@ -70,18 +49,22 @@ class Rounds:
                     async for event in events:
                         yield event
             except CallFailed as failure:
-                message = f"Claude failed: {failure} Visitors get quotes while it does."
-                self._model.warnings.warn(f"claude {failure.kind}", message)
+                if failure.kind == "400" and self._prompt.searches:
+                    # The API may refuse a blank text block, or a signature once that is dropped.
+                    self._prompt.flatten()
+                    self._replayed_tokens = 0
+                    continue
+                pause_s = failure.retry_after_s
+                left_s = min(deadline.silence, deadline.end) - now()
+                is_brief = pause_s is not None and pause_s <= min(_LONGEST_PAUSE_S, left_s - 1)
+                if may_retry and is_brief and not self._wrote:
+                    may_retry = False
+                    await asyncio.sleep(max(pause_s or 0, _RETRY_PAUSE_S))
+                    continue
+                self.calls.failed(failure)
                 if self._wrote:
                     raise
-                pause_s = failure.retry_after_s
-                if not may_retry or pause_s is None or pause_s > _LONGEST_PAUSE_S:
-                    raise NoAnswer("unavailable") from None
-                if now() + pause_s + 1 > min(deadline.silence, deadline.end):
-                    raise NoAnswer("unavailable") from None
-                may_retry = False
-                await asyncio.sleep(max(pause_s, _RETRY_PAUSE_S))
-                continue
+                raise NoAnswer("unavailable") from None
             searched = list(self._search())
             if not searched:
                 break
@@ -89,7 +72,7 @@ class Rounds:
                 yield event
             self._lead = "\n\n" if self._wrote or self._lead else ""
             self._wrote = False
-            deadline.silence = now() + settings.first_text_timeout_s
+            deadline.silence = now() + deadline.first_text_s
 
         refused = self._reply.stop_reason == "refusal"
         if not self._wrote:
@@ -101,24 +84,31 @@ class Rounds:
         self.truncated = self._reply.stop_reason in _CUT_SHORT
 
     async def _attempt(self, deadline: Deadline) -> AsyncGenerator[Event]:
-        prompt, body = self._prompt, self._prompt.encode()
-        reservation = await self._reserve(len(body))
-        reply = self._reply = Reply()
-        markers = None if prompt.cites_natively else MarkerReader(len(prompt.sent))
-        try:
-            async with aclosing(self._model.claude.stream(body, reply, deadline)) as pieces:
-                async for piece in pieces:
-                    parts = markers.feed(piece) if markers and isinstance(piece, str) else (piece,)
-                    for part in parts:
-                        if event := self._event(part):
-                            yield event
-            for part in markers.feed("", final=True) if markers else ():
-                if event := self._event(part):
-                    yield event
-        finally:
-            self._settle(reservation, reply)
+        prompt, self._reply = self._prompt, Reply()
+        reader = CiteTagReader() if prompt.cites_natively else MarkerReader(len(prompt.sent))
+        # Replayed thinking is billed at its full length, though only its signature is sent.
+        pieces = self.calls.stream(
+            prompt.encode(),
+            self._reply,
+            deadline,
+            unseen_tokens=self._replayed_tokens,
+            caching=prompt.caches,
+        )
+        async with aclosing(pieces):
+            async for piece in pieces:
+                parts = (
+                    reader.feed(piece)
+                    if isinstance(piece, str)
+                    else (*reader.feed("", final=True), piece)
+                )
+                for part in parts:
+                    if event := self._event(part):
+                        yield event
+        for part in reader.feed("", final=True):
+            if event := self._event(part):
+                yield event
 
-    def _event(self, piece: str | int | Json) -> Text | Citation | None:
+    def _event(self, piece: str | int | Claim | Json) -> Text | Citation | None:
         if isinstance(piece, str):
             if not self._wrote:
                 self._lead += piece
@@ -129,7 +119,15 @@ class Rounds:
             return Text(piece)
         if not self._wrote:
             return None
+        if isinstance(piece, Claim):
+            return self._cite_claim(piece)
         return self._cite_number(piece) if isinstance(piece, int) else self._cite_blocks(piece)
+
+    def _cite_claim(self, claim: Claim) -> Citation | None:
+        self.has_cite_tags = True
+        citer = self._prompt.citer
+        found = source_of(self._prompt.index, citer.shown, claim)
+        return citer.cite(found[0], found[1], found[1]) if found else None
 
     def _cite_number(self, number: int) -> Citation:
         passage_id = self._prompt.sent[number - 1]
@@ -151,31 +149,6 @@ class Rounds:
                 cited = self._prompt.index.passage(passage_id).citable[start : max(end, start + 1)]
                 return citer.cite(passage_id, cited[0], cited[-1]) if cited else None
         return None
-
-    async def _reserve(self, request_bytes: int) -> Reservation:
-        prompt, model = self._prompt, self._model
-        # Replayed thinking is billed at its full length, though only its signature is sent.
-        size = request_bytes + self._replayed_tokens
-        most = most_microusd(size, prompt.settings.max_tokens, model.prices, caching=prompt.caches)
-        try:
-            answers = 0 if self._counted else 1
-            reservation = await model.limiter.reserve(self._visitor, answers, most, prompt.settings)
-        except StoreDown:
-            raise NoAnswer("unavailable") from None
-        if reservation is None:
-            raise NoAnswer("budget")
-        return reservation
-
-    def _settle(self, reservation: Reservation, reply: Reply) -> None:
-        if reply.declined:
-            self._model.limiter.release(reservation)
-            return
-        usage = reply.usage(self._prompt.settings.max_tokens)
-        cost = cost_microusd(usage, self._model.prices) if usage else None
-        if cost is not None:
-            self._model.limiter.settle(reservation, cost)
-        self.cost_microusd += reservation.totals.cost_microusd if cost is None else cost
-        self._counted = True
 
     def _search(self) -> Iterator[Event]:
         """Run the searches that the round ended with, if it did and may."""

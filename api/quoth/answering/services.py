@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable
 
+from quoth.answering.breaker import Breaker
 from quoth.answering.claude import Claude
 from quoth.answering.history import History
 from quoth.answering.keyring import load_secrets
@@ -23,6 +24,7 @@ class Services:
         self.history = History(self.secrets, clock)
         self.limiter = Limiter(home, self.warnings, clock)
         self.log = QuestionLog(home, self.warnings, clock)
+        self.breaker = Breaker(clock)
         self.claude = Claude(credentials) if credentials.api_key.get_secret_value() else None
 
     def visitor(self, address: str) -> str:

@@ -7,6 +7,8 @@ from decimal import Decimal
 
 # The API adds instructions of its own for tools and citations, and bills them as input.
 HIDDEN_PROMPT_TOKENS = 1500
+# A workspace can default to inference in one region, which only the reply reveals.
+_REGIONAL_FACTOR = Decimal("1.1")
 _LEAST_VISITOR_SHARE = 0.25
 _LEAST_VISITOR_MICROUSD = 500_000
 
@@ -39,6 +41,7 @@ class Usage:
     output: int = 0
     cache_write: int = 0
     cache_read: int = 0
+    is_regional: bool = False
 
 
 @dataclass(frozen=True)
@@ -98,18 +101,20 @@ def cost_microusd(usage: Usage, prices: tuple[Price, ...]) -> int:
     """`prices` ascend by size, and the prompt's size sets the price of the whole call."""
     prompt = usage.input + usage.cache_write + usage.cache_read
     price = [tier for tier in prices if prompt > tier.over_tokens or tier is prices[0]][-1]
-    return math.ceil(
+    listed = (
         usage.input * price.input
         + usage.output * price.output
         + usage.cache_write * price.cache_write
         + usage.cache_read * price.cache_read
     )
+    return math.ceil(listed * _REGIONAL_FACTOR if usage.is_regional else listed)
 
 
 def most_microusd(
-    request_bytes: int, max_tokens: int, prices: tuple[Price, ...], *, caching: bool
+    prompt_tokens: int, max_tokens: int, prices: tuple[Price, ...], *, caching: bool
 ) -> int:
-    """The most that a call can cost. No token is shorter than a byte."""
-    prompt = request_bytes + HIDDEN_PROMPT_TOKENS
-    usages = [Usage(prompt, max_tokens)] + [Usage(0, max_tokens, prompt)] * caching
+    """The most that a call can cost. To bound its prompt, count a token for each byte."""
+    usages = [Usage(prompt_tokens, max_tokens, is_regional=True)]
+    if caching:
+        usages.append(Usage(0, max_tokens, cache_write=prompt_tokens, is_regional=True))
     return max(cost_microusd(usage, prices) for usage in usages)

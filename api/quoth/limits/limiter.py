@@ -1,10 +1,15 @@
 """The visitor's bucket and the day's caps, over whichever ledger the owner chose."""
 
+import asyncio
 import math
+import time
+from collections import Counter
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Protocol
+
+import anyio
 
 from quoth.errors import Refusal, StoreDown
 from quoth.home import Home
@@ -16,6 +21,9 @@ from quoth.storage import REDIS_OUTAGE, Guarded, Outage
 from quoth.terminal import Warnings
 
 LEDGER_FILE = "ledger.sqlite"
+# A reservation is several times the real cost, so a full day often has room a moment later.
+SETTLING_WAIT_S = 6
+_POLL_S = 0.1
 
 
 class Ledger(Protocol):
@@ -39,7 +47,8 @@ class Ledger(Protocol):
 class Reservation:
     day: str
     visitor: str
-    totals: Totals
+    answers: int
+    cost_microusd: int
 
 
 def open_ledger(home: Home) -> Ledger:
@@ -58,6 +67,8 @@ class Limiter:
     def __init__(self, home: Home, warnings: Warnings, clock: Callable[[], float]) -> None:
         self._warnings = warnings
         self._clock = clock
+        self._unsettled: Counter[str] = Counter()  # This worker's reservations, by visitor.
+        self._queue = asyncio.Lock()
         remedy = f"Visitors get quotes meanwhile. Check that {home.state_dir} can be written."
         local = Outage("The ledger", remedy)
         self._ledgers: list[Guarded[Ledger]] = [
@@ -83,9 +94,16 @@ class Limiter:
         self, visitor: str, answers: int, cost_microusd: int, settings: Settings
     ) -> Reservation | None:
         """None if a cap would be passed. Raises StoreDown if that cannot be known."""
-        day, wanted = utc_day(self._clock()), _own(answers, cost_microusd)
+        day = utc_day(self._clock())
+        reservation = Reservation(day, visitor, answers, cost_microusd)
         caps = day_caps(settings.daily_answers, settings.visitor_per_day, settings.daily_budget_usd)
-        passed = await self._ledgers[0].run(lambda store: store.reserve(day, visitor, wanted, caps))
+        until = time.monotonic() + SETTLING_WAIT_S
+        passed = await self._try(reservation, caps)
+        if passed == "daily_budget_usd" and cost_microusd <= caps.cost_microusd:
+            async with self._queue:
+                passed = await self._wait(reservation, caps, until, lambda: bool(self._unsettled))
+        elif passed == "visitor_per_day":
+            passed = await self._wait(reservation, caps, until, lambda: visitor in self._unsettled)
         if passed and passed != "visitor_per_day":
             self._warnings.warn(
                 f"{passed} {day}",
@@ -93,16 +111,15 @@ class Limiter:
                 "has no room for another answer, so visitors get quotes. "
                 "Raise it, or wait for midnight UTC.",
             )
-        return None if passed else Reservation(day, visitor, wanted)
+        return None if passed else reservation
 
     def settle(self, reservation: Reservation, cost_microusd: int) -> None:
         """Return what was not used, without waiting. If that fails, it stays spent."""
-        self._change(reservation, _own(0, cost_microusd - reservation.totals.cost_microusd))
+        self._change(reservation, _own(0, cost_microusd - reservation.cost_microusd))
 
     def release(self, reservation: Reservation) -> None:
         """Return everything, for a call that the model never took up."""
-        held = reservation.totals
-        self._change(reservation, _own(-held.answers, -held.cost_microusd))
+        self._change(reservation, _own(-reservation.answers, -reservation.cost_microusd))
 
     async def sweep(self) -> None:
         now = self._clock()
@@ -114,8 +131,38 @@ class Limiter:
         for ledger in self._ledgers:
             ledger.close()
 
+    async def _wait(
+        self, reservation: Reservation, caps: Totals, until: float, may_settle: Callable[[], bool]
+    ) -> str:
+        while True:
+            # While the ledger is saying no, one call may settle and another take its room.
+            was_open = may_settle()
+            passed = await self._try(reservation, caps)
+            if not passed or not (was_open or may_settle()) or time.monotonic() >= until:
+                return passed
+            await asyncio.sleep(_POLL_S)
+
+    async def _try(self, reservation: Reservation, caps: Totals) -> str:
+        """The cap passed, or "". A visitor who leaves meanwhile leaves nothing booked."""
+        day, visitor = reservation.day, reservation.visitor
+        wanted = _own(reservation.answers, reservation.cost_microusd)
+        with anyio.CancelScope(shield=True):
+            ledger = self._ledgers[0]
+            passed = await ledger.run(lambda store: store.reserve(day, visitor, wanted, caps))
+        if not passed:
+            self._unsettled[visitor] += 1
+            try:
+                await anyio.lowlevel.checkpoint_if_cancelled()
+            except asyncio.CancelledError:
+                self.release(reservation)
+                raise
+        return passed
+
     def _change(self, reservation: Reservation, change: Totals) -> None:
         day, visitor = reservation.day, reservation.visitor
+        self._unsettled[visitor] -= 1
+        if not self._unsettled[visitor]:
+            del self._unsettled[visitor]
         self._ledgers[0].submit(lambda store: store.settle(day, visitor, change))
 
 

@@ -195,9 +195,10 @@ async def _vote(request: Request, vote: Feedback) -> None:
     settings, services = live.settings, live.services
     if not settings.question_log:
         raise Refusal(404, "not_found", "This site does not collect feedback.")
-    await services.limiter.admit(f"feedback:{_visitor(request)}", visitor_rate(settings))
+    visitor, note = _visitor(request), vote.note or ""
+    await services.limiter.admit(f"feedback:{visitor}", visitor_rate(settings))
     try:
-        known = await services.log.vote(vote.id, vote.helpful, vote.note or "", settings.log_days)
+        known = await services.log.vote(vote.id, vote.helpful, note, settings.log_days, visitor)
     except StoreDown:
         raise Refusal(503, "unavailable", "Feedback cannot be saved just now.", 5) from None
     if not known:
