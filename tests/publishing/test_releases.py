@@ -251,6 +251,26 @@ def test_a_release_has_a_sites_aliases_and_its_hosts_dotfiles(tmp_path, caplog):
     assert "1 link leading outside the site, such as out." in caplog.text
 
 
+def test_built_html_is_released_without_the_files_that_only_drafts_use(tmp_path):
+    draft = page("Soon", '<img src="../img/secret.png"><img src="/img/shared.png">')
+    live = page("Now", '<p>Text.</p><img src="img/shared.png">')
+    images = {f"img/{name}.png": "x" for name in ("secret", "shared", "unused")}
+    write(tmp_path / "site", images | {"drafts/soon.html": draft, "now.html": live})
+    release(tmp_path, 1)
+    assert set(snapshot(tmp_path / "deployed/current/site/img")) == {"shared.png", "unused.png"}
+
+
+def test_another_user_can_read_a_release_whatever_the_umask(tmp_path):
+    before = os.umask(0o077)
+    try:
+        release(tmp_path, 1)
+    finally:
+        os.umask(before)
+    live = (tmp_path / "deployed/current").resolve()
+    for path in (*live.parents[:2], live, *live.rglob("*")):
+        assert path.stat().st_mode & 0o777 == (0o755 if path.is_dir() else 0o644), path
+
+
 def test_a_production_build_leaves_drafts_and_their_files_out(tmp_path):
     files = {
         "pelicanconf.py": PELICANCONF + 'STATIC_PATHS = ["blog"]',

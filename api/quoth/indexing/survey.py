@@ -14,7 +14,7 @@ from quoth.home import Home
 from quoth.indexing import repeats
 from quoth.indexing.model import Document, Kind, Skipped, collector_paused, has_text
 from quoth.indexing.reader import Entry, read_document
-from quoth.indexing.urls import url_of
+from quoth.indexing.urls import is_html, url_of
 from quoth.terminal import counted, one_line, progress
 
 _DRAFTS = re.compile(r"(?i)(^|/)_?drafts/")
@@ -65,7 +65,7 @@ def html_files(folder: Path, home: Home) -> list[str]:
     """Not counting Quoth's own page."""
     own = f"{home.settings.ask_path}/index.html"
     paths = public_files(folder, home)
-    return [p for p in paths if p.lower().endswith((".html", ".htm", ".xhtml")) and p != own]
+    return [p for p in paths if is_html(p) and p != own]
 
 
 def is_included(path: str, home: Home) -> bool:

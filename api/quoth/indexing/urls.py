@@ -5,8 +5,14 @@ import re
 from functools import lru_cache
 from urllib.parse import quote, unquote
 
+HTML_SUFFIXES = (".html", ".htm", ".xhtml")
+
 _ABSOLUTE = re.compile(r"(?:[a-zA-Z][a-zA-Z0-9+.-]*:|//)")
 _ENDING = re.compile(r"(?i)(?:(?:^|/)index)?\.x?html?$")
+
+
+def is_html(path: str) -> bool:
+    return path.lower().endswith(HTML_SUFFIXES)
 
 
 def is_absolute(href: str) -> bool:

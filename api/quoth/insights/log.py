@@ -153,9 +153,7 @@ class QuestionLog:
 
         return write
 
-    async def vote(
-        self, answer_id: str, helpful: bool, note: str, days: int, visitor: str
-    ) -> bool:
+    async def vote(self, answer_id: str, helpful: bool, note: str, days: int, visitor: str) -> bool:
         """Replace any earlier vote. False if the answer is unknown. Raises StoreDown."""
 
         def update(store: LogStore) -> bool:

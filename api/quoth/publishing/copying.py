@@ -5,11 +5,14 @@ import os
 import re
 import shutil
 from pathlib import Path
+from urllib.parse import urlsplit
 
 from quoth import files
 from quoth.home import Home
 from quoth.indexing.regions import DRAFT_MARK
 from quoth.indexing.survey import is_draft, public_files
+from quoth.indexing.urls import is_html
+from quoth.publishing.draft_files import only_drafts_use, read_mentions
 from quoth.terminal import counted, one_line, progress
 
 # The dot of each dotfile that Quoth's server refuses, but a static host needs.
@@ -19,18 +22,29 @@ logger = logging.getLogger("quoth")
 
 
 def copy_site(home: Home, source: Path, site: Path, destination: Path | None) -> None:
-    """Everything public but drafts. `source` and a local `destination` must be resolved."""
+    """All that is public, but drafts and their files. `source` and `destination` are resolved."""
     nested = destination if destination and source in destination.parents else None
+    drafts, static = [], []
     for path in progress(public_files(source, home, hidden=_FOR_HOSTS), "Copying"):
         file = source / path
-        if file.is_file() and nested not in file.parents and not _is_draft(file, path, home):
-            (site / path).parent.mkdir(parents=True, exist_ok=True)
-            shutil.copyfile(file, site / path)
+        if not file.is_file() or nested in file.parents:
+            continue
+        if _is_draft(file, path, home):
+            drafts.append(path)
+            continue
+        (site / path).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copyfile(file, site / path)
+        if not is_html(path):
+            static.append(path)
+    base_path = urlsplit(home.settings.public_url).path + "/"
+    mentions = read_mentions(source, drafts)
+    files.remove(site, only_drafts_use(site, base_path, {path: [] for path in static}, mentions))
 
 
 def _is_draft(file: Path, path: str, home: Home) -> bool:
-    is_page = file.suffix.lower() in (".html", ".htm")
-    return is_draft(path, home) or (is_page and f"<body {DRAFT_MARK}".encode() in file.read_bytes())
+    return is_draft(path, home) or (
+        is_html(path) and f"<body {DRAFT_MARK}".encode() in file.read_bytes()
+    )
 
 
 def copy_aliases(source: Path, site: Path) -> None:

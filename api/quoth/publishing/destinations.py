@@ -62,7 +62,7 @@ class Local:
         self.folder = folder
 
     def locked(self) -> AbstractContextManager[object]:
-        (self.folder / RELEASES).mkdir(parents=True, exist_ok=True)
+        _make_readable_folder(self.folder / RELEASES)
         return FileLock(self.folder / RELEASES / ".lock")
 
     def records(self) -> AbstractContextManager[Path]:
@@ -71,10 +71,14 @@ class Local:
     def upload(self, release: Path) -> None:
         target = self.folder / RELEASES / release.name
         try:
-            files.replace(target / RELEASE_RECORD, (release / RELEASE_RECORD).read_bytes())
+            _make_readable_folder(target)
+            self.write(
+                f"{RELEASES}/{release.name}/{RELEASE_RECORD}",
+                (release / RELEASE_RECORD).read_bytes(),
+            )
             for path in files.walk(release):
                 if path != RELEASE_RECORD:
-                    (target / path).parent.mkdir(parents=True, exist_ok=True)
+                    _make_readable_folder((target / path).parent)
                     shutil.copy2(release / path, target / path)
         except OSError as error:
             raise QuothError(
@@ -87,6 +91,7 @@ class Local:
 
     def write(self, path: str, content: bytes) -> None:
         files.replace(self.folder / path, content)
+        (self.folder / path).chmod(0o644)
 
     def switch(self, release_id: str) -> None:
         link = self.folder / RELEASES / ".next"
@@ -174,6 +179,13 @@ class Remote:
                 f"and that the disk there has room.\n{cause}"
             )
         return result.returncode
+
+
+def _make_readable_folder(folder: Path) -> None:
+    """The server may be another user, whatever the umask of whoever publishes."""
+    for missing in reversed([each for each in (folder, *folder.parents) if not each.exists()]):
+        missing.mkdir(exist_ok=True)
+        missing.chmod(0o755)
 
 
 def _literal(path: str) -> str:

@@ -11,9 +11,9 @@ from pathlib import Path
 from urllib.parse import unquote
 
 from quoth import files
+from quoth.indexing.urls import HTML_SUFFIXES, is_html
 
-_PAGES = (".html", ".htm", ".xhtml")
-_TEXTS = (*_PAGES, ".css", ".js", ".mjs", ".json", ".webmanifest", ".svg", ".xml", ".m3u8")
+_TEXTS = (*HTML_SUFFIXES, ".css", ".js", ".mjs", ".json", ".webmanifest", ".svg", ".xml", ".m3u8")
 # Browsers, crawlers and hosts ask for these by name, so they are in use with no link to them.
 _BY_CONVENTION = re.compile(
     r"\.|CNAME$|_headers$|_redirects$|(favicon|apple-touch-icon|sitemap)[^/]*$"
@@ -42,6 +42,13 @@ def markup_of(html: str) -> str:
     return "\n".join(found[0] for found in _MARKUP.finditer(html))
 
 
+def read_mentions(site: Path, paths: Iterable[str]) -> Iterator[Mentions]:
+    for path in paths:
+        if path.lower().endswith(_TEXTS) and (site / path).is_file():
+            text = (site / path).read_text("utf-8", "replace")
+            yield Mentions(markup_of(text) if is_html(path) else text, (posixpath.dirname(path),))
+
+
 def only_drafts_use(
     site: Path,
     base_path: str,
@@ -57,7 +64,7 @@ def only_drafts_use(
     held = {path for path in catalogue.reach(drafts) if not _BY_CONVENTION.match(path)}
     if not held:
         return []
-    public = catalogue.read(path for path in files.walk(site) if path not in held)
+    public = read_mentions(site, (path for path in files.walk(site) if path not in held))
     return sorted(held - catalogue.reach(public) - catalogue.reach(published))
 
 
@@ -71,19 +78,12 @@ class _Catalogue:
                 alias = unicodedata.normalize("NFC", alias)
                 self._by_name[posixpath.basename(alias)].append((alias, path))
 
-    def read(self, paths: Iterable[str]) -> Iterator[Mentions]:
-        for path in paths:
-            if path.lower().endswith(_TEXTS) and (self._site / path).is_file():
-                text = (self._site / path).read_text("utf-8", "replace")
-                is_page = path.lower().endswith(_PAGES)
-                yield Mentions(markup_of(text) if is_page else text, (posixpath.dirname(path),))
-
     def reach(self, users: Iterable[Mentions]) -> set[str]:
         """The files that these use, and that those use in turn, as a stylesheet does a font."""
         reached: set[str] = set()
         while new := {path for user in users for path in self._used_by(user)} - reached:
             reached |= new
-            users = self.read(new)
+            users = read_mentions(self._site, new)
         return reached
 
     def _used_by(self, user: Mentions) -> Iterator[str]:
