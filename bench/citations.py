@@ -39,7 +39,7 @@ def check_site(name: str, site: Path, seed: int = 0) -> list[Citation]:
     """The misses in a sample of all the site's sentences, rows and code."""
     index(name, site)
     with closing(ThreadServer(home_for(name))) as server, sync_playwright() as playwright:
-        opened = server.app.follower.live.index
+        opened = server.app.follower.served.index
         passages = opened.passages(0, len(opened.sizes))
         units = [(number, at) for number, passage in enumerate(passages) for at in passage.citable]
         citer = Citer(opened, server.url)

@@ -9,7 +9,7 @@ from contextlib import closing
 from bench.sites import Sites, home_for, index, measure
 from quoth.home import Home
 from quoth.indexing.search import Index
-from quoth.insights.log import Outcome, Record, open_log
+from quoth.log.questions import Outcome, Record, open_log
 
 QUESTIONS = 100_000
 

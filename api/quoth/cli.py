@@ -22,7 +22,7 @@ from quoth.terminal import inert, one_line, start_logging
 
 if TYPE_CHECKING:
     from quoth.indexing.search import Index
-    from quoth.indexing.survey import Survey
+    from quoth.reading.survey import Survey
 
 FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
 NEW_FILE = click.Path(dir_okay=False, path_type=Path)
@@ -52,7 +52,7 @@ def init(folder: Path) -> None:
 @quoth.command()
 def build() -> None:
     """Build the Pelican site and index it."""
-    from quoth.publishing.build import build as build_site
+    from quoth.publishing.pelican.build import build as build_site
 
     started = _start_work()
     built, summary = build_site(_home())
@@ -65,8 +65,8 @@ def build() -> None:
 @click.option("--list", "listing", is_flag=True, help="Show each file, and why if it is skipped.")
 def index(folder: Path, add_button: bool, listing: bool) -> None:
     """Index any generator's output."""
-    from quoth.indexing.survey import survey_folder
     from quoth.publishing.finish import finish_folder, go_live
+    from quoth.reading.survey import survey_folder
 
     started, home = _start_work(), _home()
     survey = survey_folder(folder, home)
@@ -91,7 +91,7 @@ def serve(dest: Path | None, host: str, port: int, workers: int, watch: bool) ->
         raise click.UsageError("DEST follows each publish by itself. Leave out --watch.")
     home = _home(dest)
     if watch:
-        from quoth.publishing.watch import rebuilding
+        from quoth.publishing.pelican.watch import rebuilding
     with rebuilding(home) if watch else nullcontext():
         run_server(home, host, port, workers)
 
@@ -127,8 +127,8 @@ def ask(question: str, as_json: bool) -> None:
 
     from pydantic import ValidationError
 
-    from quoth.answering.console import ask as ask_in_terminal
     from quoth.answering.question import LONGEST_QUESTION, Question
+    from quoth.rendering.console import ask as ask_in_terminal
 
     try:
         asked = Question(question=question)

@@ -23,14 +23,14 @@ def replace(path: Path, content: bytes) -> None:
     if exists and path.stat().st_size == len(content) and path.read_bytes() == content:
         return
     path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f".quoth-{secrets.token_hex(4)}")
+    unfinished = path.with_name(f".quoth-{secrets.token_hex(4)}")
     try:
-        draft.write_bytes(content)
+        unfinished.write_bytes(content)
         if exists:
-            draft.chmod(path.stat().st_mode)
-        draft.replace(path)
+            unfinished.chmod(path.stat().st_mode)
+        unfinished.replace(path)
     finally:
-        draft.unlink(missing_ok=True)
+        unfinished.unlink(missing_ok=True)
 
 
 def export(path: Path, content: bytes) -> None:

@@ -4,7 +4,7 @@ import threading
 import pytest
 from playwright.sync_api import expect
 
-from quoth.web.sse import encode_event
+from quoth.rendering.sse import encode_event
 from tests.support.browser import PHONE
 from tests.support.fake_claude import CUT, HANG, Text, ToolUse, says
 from tests.support.servers import until

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from quoth.errors import QuothError
-from quoth.indexing.analyser import Analyser, is_stop, split_words, term_of
+from quoth.pages.analyser import Analyser, is_stop, split_words, term_of
 from tests.support.sites import TEAPOT, index_site, open_index, page
 
 PAGES = {

@@ -129,7 +129,7 @@ class ThreadServer(Client):
         self._server = uvicorn.Server(config)
         listener = socket.create_server(("127.0.0.1", port), backlog=2048)
         url = f"http://127.0.0.1:{listener.getsockname()[1]}"
-        super().__init__(url, self.app.follower.live.ask_root)
+        super().__init__(url, self.app.follower.served.ask_root)
         self._thread = threading.Thread(target=self._server.run, args=([listener],), daemon=True)
         self._thread.start()
         until(lambda: self._server.started)

@@ -8,8 +8,8 @@ from pathlib import Path
 
 from quoth.home import Home
 from quoth.indexing.search import Index
-from quoth.indexing.survey import survey_folder
 from quoth.publishing.finish import finish_folder, go_live
+from quoth.reading.survey import survey_folder
 
 ROOT = Path(__file__).parents[2]
 

@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 from mcp import Client
 
-from quoth.indexing.markdown import page_markdown
+from quoth.pages.to_markdown import page_markdown
 from quoth.web import page_texts
 from tests.support.sites import TEAPOT, page
 

@@ -9,8 +9,8 @@ import brotli
 import pytest
 
 from quoth.home import Home
-from quoth.indexing.survey import survey_folder
 from quoth.publishing.finish import finish_folder, go_live
+from quoth.reading.survey import survey_folder
 from quoth.web import compression
 from tests.support.servers import ThreadServer
 from tests.support.sites import TEAPOT, page, write

@@ -9,21 +9,21 @@ from contextlib import aclosing
 import orjson
 
 from quoth.answering import quotes
-from quoth.answering.calls import Model, NoAnswer
 from quoth.answering.citations import Citer
-from quoth.answering.claude import CallFailed
+from quoth.answering.claude.calls import Model, NoAnswer
+from quoth.answering.claude.client import CallFailed
+from quoth.answering.claude.prompt import Prompt, with_selection
+from quoth.answering.claude.rounds import Rounds
 from quoth.answering.context import Context, gather
 from quoth.answering.events import Done, Error, Event, Mode, Reason, Status, Text
 from quoth.answering.history import Turn
-from quoth.answering.prompt import Prompt, with_selection
 from quoth.answering.question import Question
-from quoth.answering.rounds import Rounds
 from quoth.answering.services import Services
 from quoth.indexing.search import Index
-from quoth.insights.log import Outcome, Record
 from quoth.labels import labels_for
 from quoth.limits.limiter import visitor_rate
 from quoth.limits.prices import find_prices
+from quoth.log.questions import Outcome, Record
 from quoth.settings import Settings
 
 logger = logging.getLogger("quoth")

@@ -5,9 +5,9 @@ from itertools import accumulate
 from urllib.parse import quote, unquote, urlsplit
 
 from quoth.answering.events import Citation, Source, Sources
-from quoth.indexing.fragments import PageText
 from quoth.indexing.search import Index
 from quoth.indexing.store import Page
+from quoth.pages.text_fragments import PageText
 from quoth.settings import origin_of
 
 MOST_SOURCES = 5

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from quoth.answering.history import Turn
 from quoth.answering.question import Question
 from quoth.answering.starters import starter_topic
-from quoth.indexing.regions import squash
 from quoth.indexing.search import Index, Query
 from quoth.indexing.store import Page
+from quoth.pages.model import squash
 
 # Ways to point at the current page, in the panel's languages.
 _THIS_PAGE = re.compile(

@@ -8,9 +8,9 @@ from functools import partial
 from quoth.answering.citations import Citer
 from quoth.answering.context import Context
 from quoth.answering.events import Citation, Text
-from quoth.indexing.markdown import to_markdown
-from quoth.indexing.model import Kind, Passage
 from quoth.indexing.search import Index, Term
+from quoth.pages.model import Kind, Passage
+from quoth.pages.to_markdown import to_markdown
 
 _PASSAGES_READ = 12
 _MOST_EXCERPTS = 3

@@ -3,14 +3,14 @@
 import time
 from collections.abc import Callable
 
-from quoth.answering.breaker import Breaker
-from quoth.answering.claude import Claude
+from quoth.answering.claude.breaker import Breaker
+from quoth.answering.claude.client import Claude
 from quoth.answering.history import History
 from quoth.answering.keyring import load_secrets
 from quoth.home import Home
-from quoth.insights.log import QuestionLog
 from quoth.limits.limiter import Limiter
 from quoth.limits.visitors import visitor_key
+from quoth.log.questions import QuestionLog
 from quoth.settings import load_credentials
 from quoth.terminal import Warnings
 

@@ -1,9 +1,9 @@
 """Questions to begin with, and recognising them when they come back."""
 
-from quoth.indexing.model import Kind
 from quoth.indexing.search import Index
 from quoth.indexing.store import Page
 from quoth.labels import LANGUAGES, labels_for
+from quoth.pages.model import Kind
 
 _MOST_STARTERS = 4
 _LONGEST_TOPIC = 70

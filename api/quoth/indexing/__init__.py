@@ -1,1 +1,1 @@
-"""Built HTML to pages, passages and an index, and search over it."""
+"""Pages in, an index out, and search over it."""

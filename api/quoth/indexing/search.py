@@ -13,10 +13,10 @@ import tantivy
 from rapidfuzz import process
 from rapidfuzz.distance import OSA
 
-from quoth.indexing.analyser import Analyser, Word, fold, is_stop, split_words, term_of
-from quoth.indexing.languages import LIGHT_WORDS, is_english
 from quoth.indexing.semantic import RELATED, Vectors
 from quoth.indexing.store import Page, Store, unreadable
+from quoth.pages.analyser import Analyser, Word, fold, is_stop, split_words, term_of
+from quoth.pages.languages import LIGHT_WORDS, is_english
 
 BYTES_PER_TOKEN = 4
 

@@ -7,9 +7,9 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
-from quoth.indexing.languages import is_english
-from quoth.indexing.model import Passage
 from quoth.indexing.store import Page, Store
+from quoth.pages.languages import is_english
+from quoth.pages.model import Passage
 from quoth.storage import Database
 from quoth.terminal import progress
 

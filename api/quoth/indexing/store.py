@@ -12,8 +12,8 @@ from urllib.parse import urlsplit
 import orjson
 
 from quoth.errors import QuothError
-from quoth.indexing.model import Passage, Sentence
-from quoth.indexing.urls import page_key
+from quoth.pages.model import Passage, Sentence
+from quoth.pages.urls import page_key
 from quoth.settings import origin_of
 
 FORMAT = 1

@@ -18,12 +18,12 @@ from filelock import FileLock
 from quoth import files
 from quoth.home import CURRENT, INDEXES, Home
 from quoth.indexing import semantic
-from quoth.indexing.analyser import Analyser
-from quoth.indexing.languages import latin_language
-from quoth.indexing.model import Document, Kind, collector_paused, prose_sample, unmarked
-from quoth.indexing.passages import split_passages
 from quoth.indexing.store import SCHEMA, STORE_FILE, Page, Site, encode
-from quoth.indexing.urls import page_key
+from quoth.pages.analyser import Analyser
+from quoth.pages.languages import latin_language
+from quoth.pages.model import Document, Kind, collector_paused, prose_sample, unmarked
+from quoth.pages.passages import split_passages
+from quoth.pages.urls import page_key
 from quoth.terminal import progress
 
 _HEAP_BYTES = 100_000_000

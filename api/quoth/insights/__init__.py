@@ -1,1 +1,1 @@
-"""What visitors asked, and how well the site answered."""
+"""The report and evaluation."""

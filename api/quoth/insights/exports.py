@@ -10,9 +10,9 @@ import re
 from collections.abc import Iterator
 from datetime import UTC, datetime
 
-from quoth.insights.log import Record
+from quoth.ask_frame import templates
 from quoth.insights.report import Report, Topic
-from quoth.shell import templates
+from quoth.log.questions import Record
 from quoth.terminal import counted, inert, one_line
 
 REASONS = {

@@ -12,10 +12,10 @@ from quoth.errors import QuothError
 from quoth.home import Home
 from quoth.indexing.search import Index
 from quoth.indexing.store import Page
-from quoth.insights.log import Record, open_log
 from quoth.insights.topics import group
 from quoth.limits.arithmetic import Totals, utc_day
 from quoth.limits.limiter import open_ledger
+from quoth.log.questions import Record, open_log
 
 _MOST_TOPICS = 50
 _FEWEST_DAYS = 7

@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Callable
 
-from quoth.insights.log import Record
+from quoth.log.questions import Record
 
 _ALIKE = 0.5  # Shared terms, as a share of all the terms in two questions.
 _KEYS = 3

@@ -1,1 +1,1 @@
-"""Building a site, adding the button, and releasing the result."""
+"""The button, releases and the scaffold, for any generator."""

@@ -9,10 +9,10 @@ from urllib.parse import urlsplit
 
 from quoth import files
 from quoth.home import Home
-from quoth.indexing.regions import DRAFT_MARK
-from quoth.indexing.survey import is_draft, public_files
-from quoth.indexing.urls import is_html
+from quoth.pages.urls import is_html
 from quoth.publishing.draft_files import only_drafts_use, read_mentions
+from quoth.reading.regions import DRAFT_MARK
+from quoth.reading.survey import is_draft, public_files
 from quoth.terminal import counted, one_line, progress
 
 # The dot of each dotfile that Quoth's server refuses, but a static host needs.

@@ -11,7 +11,7 @@ from pathlib import Path
 from urllib.parse import unquote
 
 from quoth import files
-from quoth.indexing.urls import HTML_SUFFIXES, is_html
+from quoth.pages.urls import HTML_SUFFIXES, is_html
 
 _TEXTS = (*HTML_SUFFIXES, ".css", ".js", ".mjs", ".json", ".webmanifest", ".svg", ".xml", ".m3u8")
 # Browsers, crawlers and hosts ask for these by name, so they are in use with no link to them.

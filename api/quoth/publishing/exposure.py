@@ -10,8 +10,8 @@ from typing import Any
 from quoth.errors import QuothError
 from quoth.home import CURRENT, PELICAN_CONFIG, RELEASE_ID, RELEASES, Home
 from quoth.indexing.store import Store
-from quoth.publishing.build import PRODUCTION_CONFIG, read_config
 from quoth.publishing.destinations import Local, open_destination
+from quoth.publishing.pelican.build import PRODUCTION_CONFIG, read_config
 
 
 def check_exports(exports: list[Path], homes: list[Home]) -> None:

@@ -3,12 +3,12 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from quoth import files, shell
+from quoth import ask_frame, files
 from quoth.errors import QuothError
-from quoth.indexing.markdown import escape, page_markdown
-from quoth.indexing.model import Document, Kind
-from quoth.indexing.passages import split_passages, split_sentences
 from quoth.indexing.store import Site
+from quoth.pages.model import Document, Kind
+from quoth.pages.passages import split_passages, split_sentences
+from quoth.pages.to_markdown import escape, page_markdown
 from quoth.publishing.button import api_address
 from quoth.settings import Settings
 
@@ -22,7 +22,7 @@ _IN_ADDRESS = str.maketrans({"(": "%28", ")": "%29", " ": "%20"})
 
 def has_ask_page(folder: Path, ask_path: str) -> bool:
     page = folder / ask_path / "index.html"
-    return page.is_file() and shell.SLOT.encode() in page.read_bytes()
+    return page.is_file() and ask_frame.SLOT.encode() in page.read_bytes()
 
 
 def check_ask_path(folder: Path, ask_path: str) -> None:
@@ -31,7 +31,7 @@ def check_ask_path(folder: Path, ask_path: str) -> None:
     own = [
         f"{ask_path}/{path}"
         for path in files.walk(folder / ask_path)
-        if not (ours and path.startswith(("index.html", shell.STYLESHEET))) and path[0] != "."
+        if not (ours and path.startswith(("index.html", ask_frame.STYLESHEET))) and path[0] != "."
     ]
     own += [path for path in (ask_path, f"{ask_path}.html") if (folder / path).is_file()]
     if own:
@@ -42,10 +42,10 @@ def check_ask_path(folder: Path, ask_path: str) -> None:
 
 
 def write_extras(folder: Path, site: Site, documents: list[Document], settings: Settings) -> None:
-    frame = site.shell or shell.plain_shell(site.name, site.lang, site.ask_path)
-    page = shell.offline_page(frame, site.lang, api_address(settings, site.base_path), settings)
+    frame = site.shell or ask_frame.plain_frame(site.name, site.lang, site.ask_path)
+    page = ask_frame.offline_page(frame, site.lang, api_address(settings, site.base_path), settings)
     files.replace(folder / site.ask_path / "index.html", page.encode())
-    files.replace(folder / site.ask_path / shell.STYLESHEET, shell.stylesheet())
+    files.replace(folder / site.ask_path / ask_frame.STYLESHEET, ask_frame.stylesheet())
 
     documents = sorted(documents, key=lambda document: document.url)
     for name, wanted, lines in (

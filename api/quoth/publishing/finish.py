@@ -10,16 +10,16 @@ from typing import TYPE_CHECKING
 from quoth import files
 from quoth.errors import QuothError
 from quoth.home import Home
-from quoth.indexing.reader import LARGEST_PAGE_MB
 from quoth.indexing.store import Site
-from quoth.indexing.survey import Survey, html_files, survey_entries
 from quoth.indexing.writer import next_index, write_index
 from quoth.publishing.button import Button, api_address, relative_root
 from quoth.publishing.extras import check_ask_path, has_ask_page, write_extras
+from quoth.reading.reader import LARGEST_PAGE_MB
+from quoth.reading.survey import Survey, html_files, survey_entries
 from quoth.terminal import counted, progress
 
 if TYPE_CHECKING:
-    from quoth.publishing.pelican_run import PelicanRun
+    from quoth.publishing.pelican.run import PelicanRun
 
 _WHOLE_PAGE = re.compile(rb"(?i)<(?:!doctype|html|head|title|meta|body)[\s>]|\A\xff\xfe|\A\xfe\xff")
 

@@ -24,12 +24,12 @@ from quoth.home import (
     Home,
     rolled_back,
 )
-from quoth.indexing.survey import survey_folder
 from quoth.indexing.writer import new_id
 from quoth.publishing.copying import copy_aliases, copy_site
 from quoth.publishing.destinations import Destination, Local, open_destination
 from quoth.publishing.finish import Built, finish_folder, store_index
 from quoth.publishing.inventory import Inventory, Record, read_inventory
+from quoth.reading.survey import survey_folder
 from quoth.settings import PRIVATE, SETTINGS_FILE, read_toml
 from quoth.terminal import progress, working
 
@@ -56,7 +56,7 @@ def publish(home: Home, to: str, source: Path | None) -> tuple[Built, str]:
             built = finish_folder(home, site, survey_folder(site, home), add_button=True)
             copy_aliases(source.resolve(), site)
         else:
-            from quoth.publishing.build import build_for_release
+            from quoth.publishing.pelican.build import build_for_release
 
             built = build_for_release(home, site)
         files.remove(site, list(filter(_NEVER_PUBLISHED.search, files.walk(site))))

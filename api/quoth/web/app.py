@@ -19,10 +19,10 @@ from quoth.errors import Refusal
 from quoth.home import Home
 from quoth.web.compression import Compressor
 from quoth.web.hosts import UNKNOWN_HOST
-from quoth.web.live import Follower, Live
 from quoth.web.mcp import create_sessions
 from quoth.web.proxies import ProxyWatch
 from quoth.web.routes import McpEndpoint, refusal_headers, router
+from quoth.web.served import Follower, Served
 from quoth.web.static import SiteFiles
 
 _SWEEP_EVERY_S = 60
@@ -43,7 +43,7 @@ class App:
     ) -> None:
         home.current_index()
         self.services = Services(home, clock)
-        self.follower = Follower(Live(home, self.services))
+        self.follower = Follower(Served(home, self.services))
         self._api = FastAPI(
             title="Quoth",
             routes=[Route("/mcp", McpEndpoint(), methods=["POST"])],
@@ -65,35 +65,35 @@ class App:
             await self._api(scope, receive, send)
             return
 
-        scope["quoth"] = live = await self.follower.current()
+        scope["quoth"] = served = await self.follower.current()
         host = Headers(scope=scope).get("host", "")
-        added = [*_SECURITY_HEADERS, _NO_INDEX] if live.hosts.is_copy(host) else _SECURITY_HEADERS
+        added = [*_SECURITY_HEADERS, _NO_INDEX] if served.hosts.is_copy(host) else _SECURITY_HEADERS
 
         def secured(message: Message) -> Awaitable[None]:
             if message["type"] == "http.response.start":
                 message["headers"] = [*message.get("headers", ()), *added]
             return send(message)
 
-        if self._on_loopback and live.is_local_build and not live.hosts.is_known(host):
+        if self._on_loopback and served.is_local_build and not served.hosts.is_known(host):
             self.services.warnings.warn("host", f"Refused a host name. {UNKNOWN_HOST}")
             app: ASGIApp = JSONResponse({"code": "unknown_host", "message": UNKNOWN_HOST}, 403)
         else:
-            app = self._route(live, scope)
+            app = self._route(served, scope)
         await app(scope, receive, secured)
 
-    def _route(self, live: Live, scope: Scope) -> ASGIApp:
-        path, base, ask = scope["path"], unquote(live.site.base_path), unquote(live.ask_root)
+    def _route(self, served: Served, scope: Scope) -> ASGIApp:
+        path, base, ask = scope["path"], unquote(served.site.base_path), unquote(served.ask_root)
         if path.startswith(f"{ask}/"):
             if scope["method"] == "POST":
-                self._proxy_watch.see(Request(scope), live)
+                self._proxy_watch.see(Request(scope), served)
             scope["root_path"] = ask
             scope["path"] = path.removesuffix("index.html")
             return CORSMiddleware(
-                self._api, live.origins, ["GET", "POST"], expose_headers=["Retry-After"]
+                self._api, served.origins, ["GET", "POST"], expose_headers=["Retry-After"]
             )
         if path.startswith(base) and path != ask:
             scope["root_path"] = base.rstrip("/")
-            return SiteFiles(live.site_folder, live.home, self._compressor)
+            return SiteFiles(served.site_folder, served.home, self._compressor)
         if path in (ask, "/", base.rstrip("/")):
             query = scope["query_string"].decode("latin-1")
             folder = quote(f"{ask}/" if path == ask else base)
@@ -113,7 +113,7 @@ class App:
     async def _sweep(self) -> None:
         while True:
             await self.services.limiter.sweep()
-            await self.services.log.sweep(self.follower.live.settings.log_days)
+            await self.services.log.sweep(self.follower.served.settings.log_days)
             await asyncio.sleep(_SWEEP_EVERY_S)
 
 

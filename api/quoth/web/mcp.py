@@ -13,9 +13,9 @@ from starlette.requests import Request
 
 from quoth.answering.citations import Citer
 from quoth.answering.question import LONGEST_QUESTION
-from quoth.indexing.markdown import to_markdown
-from quoth.indexing.model import Kind
-from quoth.web.live import Live
+from quoth.pages.model import Kind
+from quoth.pages.to_markdown import to_markdown
+from quoth.web.served import Served
 
 _MOST_RESULTS = 8
 _PAGE_CHARS = 80_000
@@ -35,8 +35,8 @@ async def search(
     query: Annotated[str, Field(max_length=LONGEST_QUESTION)], context: Context[Any, Any]
 ) -> Results:
     """Search this site with a question or keywords. Returns the best passages, best first."""
-    live, citer = _site(context)
-    index = live.index
+    served, citer = _site(context)
+    index = served.index
     results = []
     for passage_id in index.search(index.query(query))[:_MOST_RESULTS]:
         page, passage = index.page_of(passage_id), index.passage(passage_id)
@@ -52,15 +52,15 @@ async def read_page(
     start: Annotated[int, Field(ge=0)] = 0,
 ) -> str:
     """Read one page of this site as Markdown. A long page says which `start` continues it."""
-    live, citer = _site(context)
+    served, citer = _site(context)
     try:
         parts = urlsplit(url)
     except ValueError:
         raise ToolError("That is not a URL.") from None
-    page = live.index.page_at(parts.path)
+    page = served.index.page_at(parts.path)
     if page is None or parts.netloc.lower() not in ("", urlsplit(citer.url(page)).netloc.lower()):
         raise ToolError("This site has no such page. Use a URL that search returned.")
-    text = await live.page_texts.markdown(page)
+    text = await served.page_texts.markdown(page)
     end = start + _PAGE_CHARS
     return text[start:end] + (f"\n\n(Continued at start={end}.)" if end < len(text) else "")
 
@@ -81,9 +81,9 @@ def create_sessions() -> StreamableHTTPSessionManager:
     return server.session_manager
 
 
-def _site(context: Context[Any, Any]) -> tuple[Live, Citer]:
+def _site(context: Context[Any, Any]) -> tuple[Served, Citer]:
     request = context.request_context.request
     assert isinstance(request, Request)
-    live: Live = request.scope["quoth"]
+    served: Served = request.scope["quoth"]
     here = f"{request.scope['scheme']}://{request.headers.get('host', '')}"
-    return live, Citer(live.index, live.link_origin(None) or live.site.origin or here)
+    return served, Citer(served.index, served.link_origin(None) or served.site.origin or here)

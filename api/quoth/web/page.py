@@ -13,13 +13,13 @@ from markupsafe import Markup
 from quoth.answering.assistant import Answer
 from quoth.answering.events import Citation, Done, Error, Sources, Status, Text
 from quoth.answering.starters import starters_for
+from quoth.ask_frame import SLOT, plain_frame, templates
 from quoth.errors import Refusal
 from quoth.labels import labels_for
-from quoth.shell import SLOT, plain_shell, templates
-from quoth.web.draft import Draft
-from quoth.web.flow import Flow
-from quoth.web.live import Live
-from quoth.web.markdown import Renderer
+from quoth.rendering.append_only import AppendOnly
+from quoth.rendering.incremental import Incremental
+from quoth.rendering.to_html import Renderer
+from quoth.web.served import Served
 
 _LINK = re.compile(r'(<a [^>]*?href=")([^"#][^"]*)')
 
@@ -27,22 +27,22 @@ _LINK = re.compile(r'(<a [^>]*?href=")([^"#][^"]*)')
 class AskPage:
     """`fields` are the form's, and travel on from one answer to the next."""
 
-    def __init__(self, live: Live, fields: dict[str, str], origin: str) -> None:
-        site = live.site
-        self._live = live
+    def __init__(self, served: Served, fields: dict[str, str], origin: str) -> None:
+        site = served.site
+        self._served = served
         self._labels = labels_for(fields.get("lang") or site.lang)
         self._fields = {name: fields.get(name, "") for name in ("history", "page", "lang")}
         self._parts: Any = templates("quoth.web").get_template("ask.html").module
-        self._contact = live.settings.contact_url and urljoin(origin, live.settings.contact_url)
-        shell = site.shell or plain_shell(site.name, self._labels["lang"], site.ask_path)
+        self._contact = served.settings.contact_url and urljoin(origin, served.settings.contact_url)
+        shell = site.shell or plain_frame(site.name, self._labels["lang"], site.ask_path)
         if origin:
-            shell = _with_absolute_links(shell, f"{origin}{live.ask_root}/")
+            shell = _with_absolute_links(shell, f"{origin}{served.ask_root}/")
         self._head, _, self._tail = shell.partition(SLOT)
 
     def form(self, question: str = "") -> str:
-        live, address = self._live, self._fields["page"]
-        page = live.index.page_at(address) if address else None
-        starters = starters_for(live.index, page, live.settings.starters, self._labels["lang"])
+        served, address = self._served, self._fields["page"]
+        page = served.index.page_at(address) if address else None
+        starters = starters_for(served.index, page, served.settings.starters, self._labels["lang"])
         return self._opening() + self._closing(question, starters)
 
     def refused(self, refusal: Refusal, question: str) -> str:
@@ -62,16 +62,16 @@ class AskPage:
     async def stream(self, answer: Answer, question: str) -> AsyncGenerator[bytes]:
         labels, parts = self._labels, self._parts
         renderer = Renderer(answer.citer.link, labels["source"], hover_titles=True)
-        draft, flow = Draft(renderer), Flow()
+        drawing, appender = Incremental(renderer), AppendOnly()
         yield (self._opening() + str(parts.asked(question))).encode()
         async with aclosing(answer.events()) as events:
             async for event in events:
                 if isinstance(event, Text):
-                    html = flow.update(draft.write(event.text))
+                    html = appender.update(drawing.write(event.text))
                 elif isinstance(event, Citation):
-                    html = flow.update(draft.cite(event))
+                    html = appender.update(drawing.cite(event))
                 else:
-                    html = flow.update(draft.finish(), final=True)
+                    html = appender.update(drawing.finish(), final=True)
                     html += self._aside(event, list(answer.citer.cited.values()), question)
                 if html:
                     yield html.encode()
@@ -100,13 +100,13 @@ class AskPage:
         if citations:
             html += str(parts.cited(labels, citations, by_model))
         self._fields["history"] = event.history
-        if self._live.settings.question_log:
+        if self._served.settings.question_log:
             html += str(parts.feedback(labels, self._fields | {"id": event.id}))
         return html + self._closing()
 
     def _opening(self, *, recap: bool = True) -> str:
         try:
-            turns = self._live.services.history.unseal(self._fields["history"])
+            turns = self._served.services.history.unseal(self._fields["history"])
         except Refusal:
             turns, self._fields["history"] = [], ""
         earlier = [
@@ -120,7 +120,7 @@ class AskPage:
         return str(self._parts.flag(self._labels, message, contact)) if message or contact else ""
 
     def _closing(self, question: str = "", starters: list[str] | None = None) -> str:
-        notice = self._live.notice(self._labels)
+        notice = self._served.notice(self._labels)
         form = self._parts.closing(self._labels, self._fields, question, notice, starters or [])
         return str(form) + self._tail
 

@@ -2,9 +2,9 @@
 
 import asyncio
 
-from quoth.indexing.markdown import page_markdown
 from quoth.indexing.search import Index
 from quoth.indexing.store import Page
+from quoth.pages.to_markdown import page_markdown
 from quoth.web.memo import Memo
 
 _KEPT_BYTES = 32 * 2**20

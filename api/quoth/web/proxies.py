@@ -5,7 +5,7 @@ from starlette.requests import Request
 from quoth.settings import origin_of
 from quoth.terminal import Warnings
 from quoth.web.hosts import host_of, is_loopback, is_nearby, name_in
-from quoth.web.live import Live
+from quoth.web.served import Served
 
 _NGINX_LINES = (
     "For nginx, add these lines beside proxy_pass: "
@@ -28,19 +28,19 @@ class ProxyWatch:
         self._untrusted = ""
         self._run = 0
 
-    def see(self, request: Request, live: Live) -> None:
+    def see(self, request: Request, served: Served) -> None:
         address = request.client.host if request.client else ""
         forwarded = ",".join(request.headers.getlist("x-forwarded-for"))
         # The address is taken from the header only if the proxy is trusted.
         self._count_untrusted(address if forwarded and address not in forwarded else "")
-        if not forwarded and _came_by_proxy(request, address, live):
+        if not forwarded and _came_by_proxy(request, address, served):
             trust = "" if is_loopback(address) else f"{_TRUST} "
             self._warnings.warn(
                 "proxy hides visitors",
                 f"Questions seem to arrive through a proxy that names no visitor, {_SHARED}. "
                 f"{trust}Have the proxy set X-Forwarded-For and Host. {_NGINX_LINES}",
             )
-        elif forwarded and _is_refused_for_its_host(request, live):
+        elif forwarded and _is_refused_for_its_host(request, served):
             self._warnings.warn(
                 "proxy hides host",
                 "A proxy seems to change the Host header, so browsers on plain HTTP are refused. "
@@ -57,7 +57,7 @@ class ProxyWatch:
             )
 
 
-def _came_by_proxy(request: Request, address: str, live: Live) -> bool:
+def _came_by_proxy(request: Request, address: str, served: Served) -> bool:
     if not is_nearby(address):
         return False
     headers = request.headers
@@ -71,18 +71,18 @@ def _came_by_proxy(request: Request, address: str, live: Live) -> bool:
         return False
     if headers.get("sec-fetch-site") == "same-origin":
         return True
-    if origin in live.origins and live.settings.api_url and is_loopback(name_in(host)):
+    if origin in served.origins and served.settings.api_url and is_loopback(name_in(host)):
         # The site's pages call api_url, so something passed this on from there.
-        return not is_loopback(name_in(host_of(origin_of(live.settings.api_url))))
-    return _is_refused_for_its_host(request, live)
+        return not is_loopback(name_in(host_of(origin_of(served.settings.api_url))))
+    return _is_refused_for_its_host(request, served)
 
 
-def _is_refused_for_its_host(request: Request, live: Live) -> bool:
+def _is_refused_for_its_host(request: Request, served: Served) -> bool:
     """Whether a browser on plain HTTP seems to have lost its Host, or the port, on the way."""
     host, origin = request.headers.get("host", ""), request.headers.get("origin", "")
     # A browser that calls loopback directly does send Sec-Fetch-Site.
     if "sec-fetch-site" in request.headers or not origin.startswith("http://"):
         return False
-    if origin in live.origins or host_of(origin) == host:
+    if origin in served.origins or host_of(origin) == host:
         return False
     return is_loopback(name_in(host)) or name_in(host) == name_in(host_of(origin))

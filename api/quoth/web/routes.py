@@ -11,16 +11,16 @@ from starlette.types import Message, Receive, Scope, Send
 
 from quoth.answering.question import LONGEST_QUESTION, Question
 from quoth.answering.starters import starters_for
+from quoth.ask_frame import STYLESHEET, stylesheet
 from quoth.errors import Refusal, StoreDown
 from quoth.labels import labels_for
 from quoth.limits.limiter import visitor_rate
-from quoth.shell import STYLESHEET, stylesheet
+from quoth.rendering.sse import event_stream
 from quoth.web import guards
-from quoth.web.chunk import chunk, compressed_response
+from quoth.web.bundle import chunk, compressed_response
 from quoth.web.hosts import host_of
-from quoth.web.live import Live
 from quoth.web.page import AskPage
-from quoth.web.sse import event_stream
+from quoth.web.served import Served
 from quoth.web.streaming import AnswerResponse
 
 # An agent needs several requests for what a visitor does in one.
@@ -54,12 +54,12 @@ def _takes(model: type[BaseModel], *media_types: str) -> dict[str, Any]:
 
 @router.post("/stream", openapi_extra=_takes(Question, "application/json"))
 async def stream(request: Request) -> Response:
-    live = _live(request)
-    guards.check_origin(request, live.origins)
+    served = _served(request)
+    guards.check_origin(request, served.origins)
     question = await guards.read_json(request, Question)
-    answer = await live.assistant.accept(question, _visitor(request), _link_origin(request))
-    chunks = event_stream(answer, labels_for(question.lang or live.site.lang))
-    return AnswerResponse(chunks, "text/event-stream", live.settings.answer_timeout_s)
+    answer = await served.assistant.accept(question, _visitor(request), _link_origin(request))
+    chunks = event_stream(answer, labels_for(question.lang or served.site.lang))
+    return AnswerResponse(chunks, "text/event-stream", served.settings.answer_timeout_s)
 
 
 @router.head("/", include_in_schema=False)
@@ -69,30 +69,30 @@ async def form(request: Request, q: str = "", page: str = "", lang: str = "") ->
         page = page or urlsplit(request.headers.get("referer", "")).path
     except ValueError:
         page = ""
-    known = page if page and _live(request).index.page_at(page) else ""
+    known = page if page and _served(request).index.page_at(page) else ""
     html = _page(request, {"page": known, "lang": lang[:40]}).form(q[:LONGEST_QUESTION])
     return HTMLResponse(html, headers=_PAGE_HEADERS)
 
 
 @router.post("/", openapi_extra=_takes(Question, guards.FORM))
 async def form_answer(request: Request) -> Response:
-    live, fields = _live(request), {}
+    served, fields = _served(request), {}
     try:
-        guards.check_origin(request, live.origins)
+        guards.check_origin(request, served.origins)
         fields = await guards.read_form(request)
         question = guards.from_form(fields, Question)
-        answer = await live.assistant.accept(question, _visitor(request), _link_origin(request))
+        answer = await served.assistant.accept(question, _visitor(request), _link_origin(request))
     except Refusal as refusal:
         return _refused_form(request, fields, refusal)
     chunks = _page(request, fields).stream(answer, question.question)
-    response = AnswerResponse(chunks, "text/html", live.settings.answer_timeout_s)
+    response = AnswerResponse(chunks, "text/html", served.settings.answer_timeout_s)
     response.headers.update(_PAGE_HEADERS)
     return response
 
 
 @router.post("/feedback", openapi_extra=_takes(Feedback, "application/json", guards.FORM))
 async def feedback(request: Request) -> Response:
-    guards.check_origin(request, _live(request).origins)
+    guards.check_origin(request, _served(request).origins)
     if guards.media_type(request) != guards.FORM:
         await _vote(request, await guards.read_json(request, Feedback))
         return JSONResponse({"ok": True})
@@ -113,15 +113,15 @@ async def chat(request: Request) -> Response:
 @router.get("/panel")
 async def panel(request: Request, page: str = "", lang: str = "") -> Response:
     """What the chunk needs for one page, in one language."""
-    live = _live(request)
-    found = live.index.page_at(page) if page else None
-    labels = labels_for(lang or (found and found.lang) or live.site.lang)
+    served = _served(request)
+    found = served.index.page_at(page) if page else None
+    labels = labels_for(lang or (found and found.lang) or served.site.lang)
     setup = {
         "labels": {name: text for name, text in labels.items() if name not in _SERVER_LABELS},
-        "starters": starters_for(live.index, found, live.settings.starters, labels["lang"]),
-        "notice": live.notice(labels),
-        "contact": live.settings.contact_url,
-        "feedback": live.settings.question_log,
+        "starters": starters_for(served.index, found, served.settings.starters, labels["lang"]),
+        "notice": served.notice(labels),
+        "contact": served.settings.contact_url,
+        "feedback": served.settings.question_log,
     }
     return compressed_response(request, orjson.dumps(setup), "application/json")
 
@@ -134,9 +134,9 @@ async def page_styles(request: Request) -> Response:
 @router.head("/health", include_in_schema=False)
 @router.get("/health")
 async def health(request: Request) -> Response:
-    live = _live(request)
-    mode = "claude" if live.assistant.model else "quotes"
-    status = {"status": "ok", "mode": mode, "pages": len(live.index.pages)}
+    served = _served(request)
+    mode = "claude" if served.assistant.model else "quotes"
+    status = {"status": "ok", "mode": mode, "pages": len(served.index.pages)}
     return JSONResponse(status, headers={"Cache-Control": "no-store"})
 
 
@@ -145,13 +145,13 @@ class McpEndpoint:
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         request = Request(scope, receive)
-        live = _live(request)
-        if not live.settings.mcp:
+        served = _served(request)
+        if not served.settings.mcp:
             raise Refusal(404, "not_found", "This site has turned MCP off.")
-        guards.check_origin(request, live.origins)
+        guards.check_origin(request, served.origins)
         pending: list[Message] = [{"type": "http.request", "body": await guards.read_body(request)}]
-        rate = visitor_rate(live.settings, _MCP_RATE_TIMES)
-        await live.services.limiter.admit(f"mcp:{_visitor(request)}", rate)
+        rate = visitor_rate(served.settings, _MCP_RATE_TIMES)
+        await served.services.limiter.admit(f"mcp:{_visitor(request)}", rate)
 
         async def replay() -> Message:
             return pending.pop() if pending else await receive()
@@ -165,24 +165,24 @@ def refusal_headers(refusal: Refusal) -> dict[str, str]:
     return {"Connection": "close"} if refusal.status == 408 else {}
 
 
-def _live(request: Request) -> Live:
-    live: Live = request.scope["quoth"]
-    return live
+def _served(request: Request) -> Served:
+    served: Served = request.scope["quoth"]
+    return served
 
 
 def _visitor(request: Request) -> str:
     address = request.client.host if request.client else ""
-    return _live(request).services.visitor(address)
+    return _served(request).services.visitor(address)
 
 
 def _link_origin(request: Request) -> str:
     origin = request.headers.get("origin", "")
     is_own = host_of(origin) == request.headers.get("host")
-    return _live(request).link_origin(None if is_own else origin)
+    return _served(request).link_origin(None if is_own else origin)
 
 
 def _page(request: Request, fields: dict[str, str]) -> AskPage:
-    return AskPage(_live(request), fields, _link_origin(request))
+    return AskPage(_served(request), fields, _link_origin(request))
 
 
 def _refused_form(request: Request, fields: dict[str, str], refusal: Refusal) -> Response:
@@ -191,8 +191,8 @@ def _refused_form(request: Request, fields: dict[str, str], refusal: Refusal) ->
 
 
 async def _vote(request: Request, vote: Feedback) -> None:
-    live = _live(request)
-    settings, services = live.settings, live.services
+    served = _served(request)
+    settings, services = served.settings, served.services
     if not settings.question_log:
         raise Refusal(404, "not_found", "This site does not collect feedback.")
     visitor, note = _visitor(request), vote.note or ""

@@ -33,10 +33,10 @@ def serve(home: Home, host: str, port: int, workers: int) -> None:
         # A name such as localhost has been resolved by now.
         bound, port = listener.getsockname()[:2]
         app = App(home, on_loopback=is_loopback(bound))
-        live, config = app.follower.live, _config(app, home.settings, workers)
+        served, config = app.follower.served, _config(app, home.settings, workers)
         shown = f"[{host}]" if ":" in host else host
-        address = f"http://{shown}:{port}{live.site.base_path}"
-        logger.info("Quoth is serving %s: %s", address, live.describe())
+        address = f"http://{shown}:{port}{served.site.base_path}"
+        logger.info("Quoth is serving %s: %s", address, served.describe())
         if workers == 1:
             gc.freeze()
             uvicorn.Server(config).run([listener])
@@ -47,7 +47,7 @@ def serve(home: Home, host: str, port: int, workers: int) -> None:
             # Even a secret that could not be kept has to be the same in every worker.
             os.environ["QUOTH_SECRET"] = app.services.secrets[0]
         asyncio.run(app.services.close())
-        del app, live
+        del app, served
         Multiprocess(config, [listener]).run()
 
 

@@ -1,5 +1,5 @@
-"""Lets Pelican discover Quoth. The plugin itself is quoth.publishing.plugin."""
+"""Lets Pelican discover Quoth. The plugin itself is quoth.publishing.pelican.plugin."""
 
-from quoth.publishing.plugin import register
+from quoth.publishing.pelican.plugin import register
 
 __all__ = ["register"]

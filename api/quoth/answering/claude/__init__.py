@@ -1,0 +1,1 @@
+"""Asking the model: the client, the prompt, its rounds and its citations."""

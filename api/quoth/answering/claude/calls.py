@@ -1,0 +1,155 @@
+"""One answer's calls to the model: each reserved first, and settled however it ends."""
+
+import asyncio
+from collections.abc import AsyncGenerator
+from contextlib import aclosing, suppress
+from dataclasses import dataclass
+
+import anyio
+import orjson
+
+from quoth.answering.claude.breaker import Breaker
+from quoth.answering.claude.client import CallFailed, Claude, Deadline, Json, Reply
+from quoth.answering.events import Reason
+from quoth.errors import StoreDown
+from quoth.limits.arithmetic import HIDDEN_PROMPT_TOKENS, Price, cost_microusd, most_microusd
+from quoth.limits.limiter import Limiter, Reservation
+from quoth.settings import Settings
+from quoth.terminal import Warnings
+
+# Only a finished call says what it cost, so one whose visitor saw none of it gets time to finish.
+_FOLLOW_S = 10
+_PROBE_HIDDEN_TOKENS = 200  # A probe has no tools and no citations for the API to explain.
+_KEY_REJECTED = ("401", "402", "403")
+# These blame one request, so they must not let a visitor turn the model off for everyone.
+_BAD_REQUEST = ("400", "413")
+
+
+class NoAnswer(Exception):
+    """The model gave no text in its last round, so quotes can still take its place."""
+
+    def __init__(self, reason: Reason, *, refused: bool = False) -> None:
+        self.reason = reason
+        self.refused = refused
+
+
+@dataclass(frozen=True)
+class Model:
+    claude: Claude
+    breaker: Breaker
+    prices: tuple[Price, ...]
+    limiter: Limiter
+    warnings: Warnings
+
+
+class Calls:
+    def __init__(self, model: Model, settings: Settings, visitor: str) -> None:
+        self.cost_microusd = 0
+        self._model = model
+        self._settings = settings
+        self._visitor = visitor
+        self._counted = False  # As one of the day's answers.
+
+    async def check_model(self) -> None:
+        """Raises NoAnswer while the breaker is tripped, unless a probe is due and gets a reply.
+
+        The probe is the smallest call there is: whole questions would spend a long outage's day.
+        """
+        model = self._model
+        if not model.breaker.is_tripped:
+            return
+        if not model.breaker.claim_probe():
+            raise NoAnswer("unavailable")
+        greeting = {"role": "user", "content": [{"type": "text", "text": "Hi"}]}
+        request = {"model": self._settings.model, "max_tokens": 1, "stream": True}
+        body, reply = orjson.dumps(request | {"messages": [greeting]}), Reply()
+        most = most_microusd(len(body) + _PROBE_HIDDEN_TOKENS, 1, model.prices, caching=False)
+        reservation = await self._reserve(0, most)
+        try:
+            async for _ in model.claude.stream(body, reply, Deadline.start(self._settings)):
+                pass
+        except CallFailed as failure:
+            if failure.kind not in _BAD_REQUEST:
+                self.failed(failure)
+                raise NoAnswer("unavailable") from None
+        finally:
+            self._settle(reservation, reply, 1)
+        self._succeeded()
+
+    async def stream(
+        self, body: bytes, reply: Reply, deadline: Deadline, *, unseen_tokens: int, caching: bool
+    ) -> AsyncGenerator[str | Json]:
+        """Raises NoAnswer or CallFailed. `unseen_tokens` are billed, but are not in the body."""
+        model, max_tokens = self._model, self._settings.max_tokens
+        tokens = len(body) + HIDDEN_PROMPT_TOKENS + unseen_tokens
+        most = most_microusd(tokens, max_tokens, model.prices, caching=caching)
+        with deadline.paused():
+            reservation = await self._reserve(0 if self._counted else 1, most)
+        try:
+            await self._enter(reply, deadline)
+            pieces = model.claude.stream(body, reply, deadline, on_start=model.breaker.heard)
+            async with aclosing(pieces):
+                if (first := await self._first(pieces)) is not None:
+                    yield first
+                    async for piece in pieces:
+                        yield piece
+            self._succeeded()
+        finally:
+            model.breaker.leave(reply)
+            self._settle(reservation, reply, max_tokens)
+            self._counted = self._counted or reply.may_be_billed
+
+    def failed(self, failure: CallFailed) -> None:
+        """Note a failure that will not be tried again."""
+        message = f"Claude failed: {failure} Visitors get quotes while it does."
+        self._model.warnings.warn(f"claude {failure.kind}", message)
+        breaker = self._model.breaker
+        if failure.kind not in _BAD_REQUEST:
+            breaker.failed(for_good=failure.kind in _KEY_REJECTED)
+        if breaker.is_tripped:
+            self._model.warnings.warn("breaker", "Questions skip Claude until it replies again.")
+
+    def _succeeded(self) -> None:
+        self._model.breaker.succeeded()
+        self._model.warnings.clear("breaker", "Claude replies again.")
+
+    async def _enter(self, reply: Reply, deadline: Deadline) -> None:
+        with deadline.paused(), anyio.move_on_after(deadline.first_text_s):
+            if await self._model.breaker.enter(reply):
+                return
+        raise NoAnswer("unavailable")
+
+    async def _first(self, pieces: AsyncGenerator[str | Json]) -> str | Json | None:
+        """The reply's first piece. If the visitor leaves before it, the call is read to its end."""
+        first = asyncio.ensure_future(anext(pieces, None))
+        try:
+            await asyncio.wait([first])
+        except asyncio.CancelledError:
+            with anyio.move_on_after(_FOLLOW_S, shield=True), suppress(asyncio.CancelledError):
+                try:
+                    await first
+                    async for _ in pieces:
+                        pass
+                except CallFailed as failure:
+                    self.failed(failure)
+            raise
+        return first.result()
+
+    async def _reserve(self, answers: int, most: int) -> Reservation:
+        limiter = self._model.limiter
+        try:
+            reservation = await limiter.reserve(self._visitor, answers, most, self._settings)
+        except StoreDown:
+            raise NoAnswer("unavailable") from None
+        if reservation is None:
+            raise NoAnswer("budget")
+        return reservation
+
+    def _settle(self, reservation: Reservation, reply: Reply, max_tokens: int) -> None:
+        if not reply.may_be_billed:
+            self._model.limiter.release(reservation)
+            return
+        usage = reply.usage(max_tokens)
+        cost = cost_microusd(usage, self._model.prices) if usage else reservation.cost_microusd
+        self._model.limiter.settle(reservation, cost)
+        self.cost_microusd += cost

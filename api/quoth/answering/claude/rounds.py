@@ -1,0 +1,186 @@
+"""The model's answer: up to three rounds, with a search between each two."""
+
+import asyncio
+import re
+from collections.abc import AsyncGenerator, Iterator
+from contextlib import aclosing
+
+import orjson
+
+from quoth.answering.claude.calls import Calls, Model, NoAnswer
+from quoth.answering.claude.cite_tags import CiteTagReader, Claim, source_of
+from quoth.answering.claude.client import CallFailed, Deadline, Json, Reply
+from quoth.answering.claude.markers import MarkerReader, closest_sentence
+from quoth.answering.claude.prompt import MOST_SEARCHES, SEARCH_TOOL, Prompt, Search
+from quoth.answering.events import Citation, Event, Status, Text
+
+_RETRY_PAUSE_S = 0.3
+_LONGEST_PAUSE_S = 2
+_LONGEST_QUERY = 300
+_CUT_SHORT = ("max_tokens", "model_context_window_exceeded", "pause_turn", "tool_use")
+_ALL_THOUGHT = (
+    "Claude used all of max_tokens before it wrote anything, so the visitor got quotes. "
+    "Raise max_tokens, or lower effort."
+)
+
+
+class Rounds:
+    def __init__(self, model: Model, prompt: Prompt, visitor: str) -> None:
+        self.calls = Calls(model, prompt.settings, visitor)
+        self.has_cite_tags = False
+        self.truncated = False
+        self._model = model
+        self._prompt = prompt
+        self._replayed_tokens = 0
+        self._reply = Reply()
+        self._wrote = False  # In this round.
+        self._lead = ""  # Blank text, held until it is known to open something.
+        self._recent = ""
+        prompt.citer.shown = list(prompt.sent)
+
+    async def events(self) -> AsyncGenerator[Event]:
+        """Raises NoAnswer, or CallFailed if the answer broke off."""
+        await self.calls.check_model()
+        now, deadline = asyncio.get_running_loop().time, Deadline.start(self._prompt.settings)
+        may_retry = True
+        while True:
+            try:
+                async with aclosing(self._attempt(deadline)) as events:
+                    async for event in events:
+                        yield event
+            except CallFailed as failure:
+                if failure.kind == "400" and self._prompt.searches:
+                    # The API may refuse a blank text block, or a signature once that is dropped.
+                    self._prompt.flatten()
+                    self._replayed_tokens = 0
+                    continue
+                pause_s = failure.retry_after_s
+                left_s = min(deadline.silence, deadline.end) - now()
+                is_brief = pause_s is not None and pause_s <= min(_LONGEST_PAUSE_S, left_s - 1)
+                if may_retry and is_brief and not self._wrote:
+                    may_retry = False
+                    await asyncio.sleep(max(pause_s or 0, _RETRY_PAUSE_S))
+                    continue
+                self.calls.failed(failure)
+                if self._wrote:
+                    raise
+                raise NoAnswer("unavailable") from None
+            searched = list(self._search())
+            if not searched:
+                break
+            for event in searched:
+                yield event
+            self._lead = "\n\n" if self._wrote or self._lead else ""
+            self._wrote = False
+            deadline.silence = now() + deadline.first_text_s
+
+        refused = self._reply.stop_reason == "refusal"
+        if not self._wrote:
+            if self._reply.stop_reason == "max_tokens":
+                self._model.warnings.warn("claude max_tokens", _ALL_THOUGHT)
+            raise NoAnswer("unavailable", refused=refused)
+        if refused:
+            raise CallFailed("refused", "the model declined")
+        self.truncated = self._reply.stop_reason in _CUT_SHORT
+
+    async def _attempt(self, deadline: Deadline) -> AsyncGenerator[Event]:
+        prompt, self._reply = self._prompt, Reply()
+        reader = CiteTagReader() if prompt.cites_natively else MarkerReader(len(prompt.sent))
+        # Replayed thinking is billed at its full length, though only its signature is sent.
+        pieces = self.calls.stream(
+            prompt.encode(),
+            self._reply,
+            deadline,
+            unseen_tokens=self._replayed_tokens,
+            caching=prompt.caches,
+        )
+        async with aclosing(pieces):
+            async for piece in pieces:
+                parts = (
+                    reader.feed(piece)
+                    if isinstance(piece, str)
+                    else (*reader.feed("", final=True), piece)
+                )
+                for part in parts:
+                    if event := self._event(part):
+                        yield event
+        for part in reader.feed("", final=True):
+            if event := self._event(part):
+                yield event
+
+    def _event(self, piece: str | int | Claim | Json) -> Text | Citation | None:
+        if isinstance(piece, str):
+            if not self._wrote:
+                self._lead += piece
+                if piece.isspace():
+                    return None
+                piece, self._lead, self._wrote = self._lead, "", True
+            self._recent = self._recent[-300:] + piece
+            return Text(piece)
+        if not self._wrote:
+            return None
+        if isinstance(piece, Claim):
+            return self._cite_claim(piece)
+        return self._cite_number(piece) if isinstance(piece, int) else self._cite_blocks(piece)
+
+    def _cite_claim(self, claim: Claim) -> Citation | None:
+        self.has_cite_tags = True
+        citer = self._prompt.citer
+        found = source_of(self._prompt.index, citer.shown, claim)
+        return citer.cite(found[0], found[1], found[1]) if found else None
+
+    def _cite_number(self, number: int) -> Citation:
+        passage_id = self._prompt.sent[number - 1]
+        claim = re.split(r"(?<=[.!?])\s|\n", self._recent.strip())[-1]
+        at = closest_sentence(self._prompt.index, passage_id, claim)
+        return self._prompt.citer.cite(passage_id, at, at)
+
+    def _cite_blocks(self, citation: Json) -> Citation | None:
+        """None for a citation of something that was never sent."""
+        citer = self._prompt.citer
+        match citation:
+            case {
+                "type": "search_result_location",
+                "search_result_index": int(result),
+                "start_block_index": int(start),
+                "end_block_index": int(end),
+            } if 0 <= result < len(citer.shown) and start >= 0:
+                passage_id = citer.shown[result]
+                cited = self._prompt.index.passage(passage_id).citable[start : max(end, start + 1)]
+                return citer.cite(passage_id, cited[0], cited[-1]) if cited else None
+        return None
+
+    def _search(self) -> Iterator[Event]:
+        """Run the searches that the round ended with, if it did and may."""
+        prompt, reply, index = self._prompt, self._reply, self._prompt.index
+        calls = [block for block in reply.blocks if block["type"] == "tool_use"]
+        may_search = prompt.has_tool and len(prompt.searches) < MOST_SEARCHES
+        if reply.stop_reason != "tool_use" or not calls or not may_search:
+            return
+        results = {}
+        for call in calls:
+            query = _read_query(call)
+            yield Status("searching", query)
+            ranked = index.search(index.query(query))
+            new = [at for at in ranked if at not in prompt.citer.shown]
+            tokens = prompt.settings.context_tokens // (2 * len(calls))
+            results[call["id"]] = index.worth_sending(new, tokens)
+            prompt.citer.shown += results[call["id"]]
+            if ranked:
+                yield prompt.citer.sources(ranked)
+        # The API writes blank text blocks, but does not accept them.
+        blocks = [b for b in reply.blocks if b["type"] != "text" or b["text"].strip()]
+        prompt.searches.append(Search(blocks, results))
+        self._replayed_tokens += reply.final_output or prompt.settings.max_tokens
+
+
+def _read_query(call: Json) -> str:
+    """Complete the call's input from its streamed JSON, and return what it asks for."""
+    try:
+        arguments = orjson.loads(call.pop("partial_json", ""))
+    except orjson.JSONDecodeError:
+        arguments = None
+    if isinstance(arguments, dict):
+        call["input"] = arguments
+    query = call["input"].get("query") if call["name"] == SEARCH_TOOL["name"] else None
+    return query[:_LONGEST_QUERY] if isinstance(query, str) else ""

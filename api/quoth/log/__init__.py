@@ -1,0 +1,1 @@
+"""The question log, and masking what goes into it."""

@@ -1,0 +1,1 @@
+"""What a page is: its model, addresses, passages, words and languages."""

@@ -1,0 +1,122 @@
+"""The shapes that a page takes on its way into the index."""
+
+import gc
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from enum import IntEnum
+from typing import NamedTuple
+
+# Unicode noncharacters, which no page has a use for, carry structure inside plain strings.
+CODE_ON = "\ufdd0"
+CODE_OFF = "\ufdd1"
+GAP = "\ufdd2"  # Something was left out here that the browser may still show.
+GLUED = "\ufdd8"  # The same, and touching the next word, as a line number does.
+
+
+def unmarked(text: str) -> str:
+    if text.isascii():
+        return text
+    bare = text.replace(CODE_ON, "").replace(CODE_OFF, "").replace(GLUED, "")
+    return bare.replace(f" {GAP} ", " ").replace(GAP, "") if GAP in bare else bare
+
+
+def squash(text: str) -> str:
+    return "".join(text.replace(GAP, "").split())
+
+
+class Kind(IntEnum):
+    HEADING = 0
+    TERM = 1  # The signature that opens an API entry.
+    TERM_END = 2
+    PROSE = 3
+    ITEM = 4
+    CODE = 5
+    HEADER = 6  # A table's header row. Cells are separated by tabs.
+    ROW = 7
+
+
+class Block(NamedTuple):
+    kind: Kind
+    marked: str
+    level: int = 0
+    anchor: str = ""
+
+    @property
+    def text(self) -> str:
+        return unmarked(self.marked)
+
+
+def has_text(blocks: list[Block]) -> bool:
+    return any(block.kind not in (Kind.HEADING, Kind.TERM_END) for block in blocks)
+
+
+def prose_sample(blocks: list[Block]) -> str:
+    """Enough running text to tell its language."""
+    prose = (block for block in blocks[:30] if block.kind in (Kind.PROSE, Kind.ITEM))
+    return " ".join(block.text[:500] for block in prose)
+
+
+class Sentence(NamedTuple):
+    """The smallest thing that can be cited: a sentence, a table row or a piece of code."""
+
+    kind: int
+    marked: str
+    opens_block: bool
+
+    @property
+    def text(self) -> str:
+        return unmarked(self.marked)
+
+    @property
+    def is_reminder(self) -> bool:
+        """A table's header, repeated where the table runs on into another passage."""
+        return self.kind == Kind.HEADER and not self.opens_block
+
+
+class Passage(NamedTuple):
+    """About a thousand characters that never cross a heading."""
+
+    headings: tuple[str, ...]
+    anchor: str
+    sentences: tuple[Sentence, ...]
+
+    @property
+    def citable(self) -> list[int]:
+        """Positions of the sentences that are not headings."""
+        return [at for at, sentence in enumerate(self.sentences) if sentence.kind != Kind.HEADING]
+
+
+@dataclass(slots=True)
+class Document:
+    """A page as read from its HTML. `path` and `url` are relative to the site's root."""
+
+    path: str
+    url: str
+    title: str
+    lang: str
+    blocks: list[Block]
+    description: str = ""
+    starters: tuple[str, ...] = ()
+    canonical: str = ""
+    links: frozenset[str] = frozenset()
+    teased: tuple[str, ...] = ()  # Links that head something, as in a listing.
+    has_landmark: bool = True
+    copies: list[str] = field(default_factory=list)  # Paths of pages skipped in its favour.
+
+
+@contextmanager
+def collector_paused() -> Iterator[None]:
+    """Indexing makes millions of these objects and no cycles, so collecting only costs time."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        # This moves them to the oldest generation, so that the next collection passes them by.
+        gc.freeze()
+        gc.unfreeze()
+        gc.enable()
+
+
+class Skipped(Exception):
+    """A page that stays out of the index. The message says why."""

@@ -1,0 +1,138 @@
+"""Blocks to passages of sentences."""
+
+import re
+
+from quoth.pages.model import CODE_OFF, CODE_ON, GAP, Block, Document, Kind, Passage, Sentence
+
+PASSAGE_CHARS = 1000
+LONGEST_SENTENCE = 700
+LONGEST_CODE = 1500
+
+_TERM_LEVEL = 7
+_LONGEST_TRAIL = 10
+# One class first, so that the engine can skip to the next stop without trying each branch.
+_STOP = re.compile(
+    rf"""[.!?…؟।۔。！？](?:(?<=[。！？])[）」』”]*\s*|(?<![。！？])[)\]"'”’»]*{GAP}*\s+)(?=\S)"""
+)
+_ABBREVIATION = re.compile(
+    r"(?:\b(?:e\.g|i\.e|etc|vs|cf|Mr|Mrs|Ms|Dr|Prof|St|No|Nr|Fig|Inc|Ltd|bzw|ca|[^\W\d_])"
+    r"|(?:^|\b(?i:am|im|vom|zum|des|der|den|dem) )\d{1,2})$"
+)
+
+
+def split_sentences(text: str) -> list[str]:
+    sentences = []
+    start = 0
+    for stop in _STOP.finditer(text):
+        at, end = stop.span()
+        if text[at] in ".…" and (
+            text[end].islower() or _abbreviates(text[max(start, at - 8) : at])
+        ):
+            continue
+        recent = text[max(start, at - LONGEST_SENTENCE) : at]
+        if recent.rfind(CODE_ON) > recent.rfind(CODE_OFF):
+            continue
+        sentences.append(text[start:end].rstrip())
+        start = end
+    sentences.append(text[start:])
+    return [piece for sentence in sentences for piece in _cut(sentence, LONGEST_SENTENCE)]
+
+
+def split_passages(document: Document) -> list[Passage]:
+    passages: list[Passage] = []
+    trail: list[Block] = []  # The headings above, each with its label for text.
+    sentences: list[Sentence] = []
+    header: Sentence | None = None
+    size = 0
+    has_body = False
+
+    def close() -> None:
+        nonlocal size, has_body
+        if has_body:
+            labels = tuple(filter(None, (above.marked for above in trail)))
+            anchor = next((block.anchor for block in reversed(trail) if block.anchor), "")
+            passages.append(Passage(labels, anchor, tuple(sentences)))
+            sentences.clear()
+        size, has_body = 0, False
+
+    for block in document.blocks:
+        if block.kind == Kind.TERM_END:
+            close()
+            if trail and trail[-1].kind == Kind.TERM:
+                trail.pop()
+            continue
+        if block.kind == Kind.HEADING:
+            close()
+            trail = [
+                *(above for above in trail if above.level < block.level),
+                _labelled(block, document),
+            ]
+            sentences.append(Sentence(Kind.HEADING, block.marked, True))
+            header = None
+            continue
+        if block.kind == Kind.TERM and not (sentences and sentences[-1].kind == Kind.TERM):
+            close()
+            # Terms with no definition never end, and would pile up.
+            trail[_LONGEST_TRAIL:] = [_labelled(block, document)]
+        if block.kind != Kind.ROW:
+            header = None
+        # A paragraph stays whole if it can, and code stays with the line that introduces it.
+        introduced = block.kind == Kind.CODE and has_body and sentences[-1].marked.endswith(":")
+        if size > PASSAGE_CHARS / 2 and size + len(block.marked) > PASSAGE_CHARS and not introduced:
+            close()
+        for sentence in _sentences(block):
+            if size > PASSAGE_CHARS * 1.2:
+                close()
+            if header and not has_body:
+                sentences.append(header)
+            sentences.append(sentence)
+            size, has_body = size + len(sentence.marked), True
+        if block.kind == Kind.HEADER:
+            header = sentences[-1]._replace(opens_block=False)
+    close()
+    return passages
+
+
+def _abbreviates(before: str) -> bool:
+    ends_in_long_word = len(before) > 4 and before[-5:].isalpha()
+    return not ends_in_long_word and _ABBREVIATION.search(before) is not None
+
+
+def _sentences(block: Block) -> list[Sentence]:
+    if block.kind in (Kind.PROSE, Kind.ITEM):
+        pieces = split_sentences(block.marked)
+    else:
+        pieces = _cut(block.marked, LONGEST_CODE)
+    return [Sentence(block.kind, piece, at == 0) for at, piece in enumerate(pieces)]
+
+
+def _cut(text: str, longest: int) -> list[str]:
+    """Pieces of at most this length, cut at the widest break on offer. None is blank."""
+    if len(text) <= longest and text[:1].isalnum():
+        return [text]
+    pieces = []
+    start = 0
+    while len(text) - start > longest:
+        for gap in ("\n\n", "\n", " ", "，", "、", ""):
+            at = text.rfind(gap, start + longest // 3, start + longest)
+            if at >= 0:
+                break
+        pieces.append(text[start : at + len(gap.strip())])
+        start = at + len(gap)
+    pieces.append(text[start:])
+    return [piece for piece in pieces if piece.strip(f" \t\n\xa0{GAP}{CODE_ON}{CODE_OFF}")]
+
+
+def _labelled(block: Block, document: Document) -> Block:
+    return Block(
+        block.kind, _label(block, document.title), block.level or _TERM_LEVEL, block.anchor
+    )
+
+
+def _label(block: Block, title: str) -> str:
+    text = " ".join(block.text[:300].split())
+    if block.kind == Kind.TERM:
+        name = text.partition("(")[0].strip()
+        # The id of an API entry is often its full name, where the signature has the short one.
+        return block.anchor if block.anchor.endswith("." + name.rpartition(" ")[2]) else name[:80]
+    return "" if text == title else text[:150]

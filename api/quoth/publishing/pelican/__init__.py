@@ -1,0 +1,1 @@
+"""Building with Pelican: the plugin, the build and front matter."""

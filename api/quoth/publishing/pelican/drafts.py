@@ -1,0 +1,146 @@
+"""What Pelican's unpublished posts would leave in public: their files, and their former pages."""
+
+import copy
+import posixpath
+import re
+from collections.abc import Iterator
+from html import unescape
+from pathlib import Path
+from typing import Any
+
+from blinker import NamedSignal
+from pelican.contents import Article, Page
+
+from quoth import files
+from quoth.publishing.draft_files import Mentions, markup_of, only_drafts_use
+from quoth.publishing.pelican.front_matter import header
+from quoth.publishing.pelican.run import PelicanRun
+
+# Metadata that is words, and never a file's address.
+_WORDS = ("title", "slug", "description", "tags", "category", "author", "authors", "status")
+_PAGE_NUMBER = re.compile(r"(page/)?\d+/(?=index\.html$)|\d+(?=\.html$)")
+_LISTINGS = ("INDEX", "ARCHIVES", "YEAR_ARCHIVE", "MONTH_ARCHIVE", "DAY_ARCHIVE")
+_GENERATED = re.compile(r"(?i)getpelican\.com|content=.?pelican|data-quoth=")
+# No two texts share this many words in a row by chance.
+_TELLING_WORDS = 8
+
+
+def drafts_files(run: PelicanRun) -> list[str]:
+    """The static files in the output that no one but drafts uses."""
+    static: dict[str, list[str]] = {}
+    for source, file in run.generators[0].context["static_content"].items():
+        target = Path(file.save_as).as_posix()
+        static[target] = [source]
+        # `{static}` can name a whole folder.
+        for path in files.walk(run.output / target):
+            static[f"{target}/{path}"] = [f"{source}/{path}", source]
+    posts = _posts(run)
+    drafts = [_mentions(post) for post in posts if post.status == "draft"]
+    published = (_mentions(post) for post in posts if post.status != "draft")
+    return only_drafts_use(run.output, run.base_path, static, drafts, published)
+
+
+def former_pages(run: PelicanRun, output: Path, unknown: set[str]) -> set[str]:
+    """Of files that no record accounts for, those that Pelican made of a post since withdrawn.
+
+    Such a file is where Pelican would put the post or list it, and shows that post.
+    """
+    by_place: dict[str, list[str]] = {}
+    for path in unknown:
+        by_place.setdefault(_PAGE_NUMBER.sub("", path), []).append(path)
+    former = set()
+    for post in _posts(run) if unknown else []:
+        if post.status == "published" or not getattr(post, "title", ""):
+            continue
+        public = _as_published(post)
+        for path in {Path(public.save_as).as_posix(), Path(post.save_as).as_posix()} & unknown:
+            if _is_page_of(post, _text(output / path)):
+                former.add(path)
+        for place in _listings(public):
+            for path in by_place.get(_PAGE_NUMBER.sub("", place), []):
+                html = _text(output / path)
+                if public.url in html and _words(post.title) in _words(html):
+                    former.add(path)
+    return former
+
+
+def _posts(run: PelicanRun) -> list[Any]:
+    """Every article and page. Pelican forgets a skipped one, so that is read again, as a draft."""
+    generator, settings = run.generators[0], run.settings
+    known = generator.context["generated_content"]
+    posts = [post for post in known.values() if post is not None]
+    as_draft = NamedSignal("quoth_as_draft")
+    as_draft.connect(lambda _, metadata: metadata.update(status="draft"), weak=False)
+    for kind, content_class in (("ARTICLE", Article), ("PAGE", Page)):
+        paths = generator.get_files(settings[f"{kind}_PATHS"], settings[f"{kind}_EXCLUDES"])
+        posts += [
+            generator.readers.read_file(
+                generator.path,
+                path,
+                content_class,
+                context=generator.context,
+                context_signal=as_draft,
+            )
+            for path in paths
+            if path not in known and header(Path(generator.path, path)).get("status") == "skip"
+        ]
+    return posts
+
+
+def _as_published(post: Any) -> Any:
+    """The post as it is, if it lacks metadata that a public address needs."""
+    public = copy.copy(post)
+    public.status = "published"
+    try:
+        _ = public.save_as, public.url
+    except KeyError:
+        return post
+    return public
+
+
+def _mentions(post: Any) -> Mentions:
+    # `content` would resolve each `{attach}`, and so move files. `_content` is as it was read.
+    texts = [markup_of(post._content or "")]
+    for name, value in post.metadata.items():
+        if name in post.settings["FORMATTED_FIELDS"]:
+            texts.append(markup_of(str(value)))
+        elif name not in _WORDS:
+            texts.append(str(value))
+    places = (post.get_relative_source_path(), _as_published(post).save_as)
+    return Mentions("\n".join(texts), tuple(posixpath.dirname(place or "") for place in places))
+
+
+def _listings(post: Any) -> Iterator[str]:
+    """The paths of the listings and feeds that an article is in."""
+    if not isinstance(post, Article):
+        return
+    groups = [*getattr(post, "tags", []), *getattr(post, "authors", [])]
+    groups += [post.category] if hasattr(post, "category") else []
+    yield from (group.save_as for group in groups if group.save_as)
+    names = [f"{listing}_SAVE_AS" for listing in _LISTINGS]
+    names += [name for name in post.settings if re.fullmatch(r"\w*FEED_\w*(ATOM|RSS)", name)]
+    for pattern in filter(None, map(post.settings.get, names)):
+        for slug in {"", *(group.slug for group in groups)}:
+            yield str(pattern).format_map(post.url_format | {"slug": slug})
+
+
+def _is_page_of(post: Any, html: str) -> bool:
+    """The post may have been edited since, and the owner may have put a notice in its place."""
+    shown, written = _words(html), _words(post._content or "").split()
+    has_title = _words(post.title) in shown
+    if has_title and _GENERATED.search(html):
+        return True
+    if len(written) < _TELLING_WORDS:
+        return has_title and bool(written) and f" {' '.join(written)} " in shown
+    starts = range(len(written) - _TELLING_WORDS + 1)
+    return any(" ".join(written[at : at + _TELLING_WORDS]) in shown for at in starts)
+
+
+def _text(file: Path) -> str:
+    return file.read_text("utf-8", "replace") if file.is_file() else ""
+
+
+def _words(html: str) -> str:
+    """With a space at each end, so that only whole words match."""
+    words = re.findall(r"\w+", unescape(re.sub(r"<[^<>]*>", " ", html)))
+    return f" {' '.join(words)} "

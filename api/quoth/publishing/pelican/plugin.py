@@ -1,0 +1,137 @@
+"""The Pelican plugin: a button on every page and, when Pelican is run alone, the index."""
+
+import logging
+import os
+import re
+import sys
+from pathlib import Path
+from typing import Any
+
+import pelican.plugins.signals as signals
+from jinja2 import pass_context
+from jinja2.runtime import Context
+from markupsafe import Markup
+
+from quoth.errors import QuothError
+from quoth.home import Home
+from quoth.publishing.finish import finish_pelican, go_live
+from quoth.publishing.pelican.front_matter import header, standing
+from quoth.publishing.pelican.outline import outline
+from quoth.publishing.pelican.output import sweep_output
+from quoth.publishing.pelican.run import PelicanRun, site_path
+from quoth.reading.regions import DRAFT_MARK, IGNORE_ATTRIBUTE
+from quoth.terminal import inert
+
+# Set by `quoth build` and `quoth publish`, which check and index the result themselves.
+MANAGED = "QUOTH_MANAGED"
+PRODUCTION = "QUOTH_PRODUCTION"
+
+_BODY = re.compile(rb"(?im)(?:^|(?<=>))[ \t]{0,40}<body(?=[\s>])")
+
+logger = logging.getLogger("quoth")
+
+# Pelican's signals pass no state around, and its cache pickles whatever is in the settings.
+_runs: list[PelicanRun] = []
+finished: list[PelicanRun] = []  # Managed runs, for whoever started them to take.
+
+
+def register() -> None:
+    signals.initialized.connect(_start)
+    signals.all_generators_finalized.connect(_read)
+    signals.content_written.connect(_written)
+    signals.content_written.connect(_rendered)
+    signals.feed_written.connect(_rendered)
+    signals.finalized.connect(_finish)
+
+
+def _current_run() -> PelicanRun:
+    return _runs[-1]
+
+
+@pass_context
+def quoth_button(context: Context, label: str = "") -> Markup:
+    """The Jinja global with which a theme places the button."""
+    run = _current_run()
+    content = context.get("article") or context.get("page")
+    root = run.root_from(context.get("output_file", ""))
+    return Markup(run.button.html(root, getattr(content, "lang", ""), label=label))
+
+
+def _start(pelican: Any) -> None:
+    settings = pelican.settings
+    settings["JINJA_GLOBALS"] = {"quoth_button": quoth_button, **settings["JINJA_GLOBALS"]}
+    filters = {"quoth_outline": outline, "quoth_path": site_path}
+    settings["JINJA_FILTERS"] = filters | settings["JINJA_FILTERS"]
+    # Plugins that build a sub-site for each language start Pelican again from inside a run.
+    if not (_runs and _current_run().generators):
+        try:
+            _runs[:] = [PelicanRun(Home.open(Path.cwd()), settings)]
+        except QuothError as error:
+            sys.exit(f"Quoth: {inert(str(error))}")
+
+
+def _read(generators: list[Any]) -> None:
+    run = _current_run()
+    run.generators = run.generators or generators
+    if run.settings.get(PRODUCTION):
+        for generator in generators:
+            for name in ("drafts", "drafts_translations", "draft_pages", "draft_translations"):
+                getattr(generator, name, []).clear()
+            # Pelican forgets a skipped post, and then copies its source like any other file.
+            static = getattr(generator, "staticfiles", [])
+            static[:] = [file for file in static if not _is_skipped_post(generator, file)]
+
+
+def _is_skipped_post(generator: Any, file: Any) -> bool:
+    source = Path(file.source_path)
+    is_post = source.suffix[1:] in generator.readers.extensions
+    return is_post and header(source).get("status") == "skip"
+
+
+def _rendered(path: str, **_: Any) -> None:
+    run = _current_run()
+    name = Path(os.path.relpath(path, run.output)).as_posix()
+    if not name.startswith("../"):
+        run.rendered.add(name)
+
+
+def _written(path: str, context: dict[str, Any]) -> None:
+    run, file = _current_run(), Path(path)
+    page = file.read_bytes()
+    if file.suffix.lower() not in (".html", ".htm") and b"<html" not in page[:200].lower():
+        return
+    name = Path(os.path.relpath(file, run.output)).as_posix()
+    # A listing's context may hold a post too, so it must be the one that this file is for.
+    own = Path(context["output_file"])
+    contents = (context.get(kind) for kind in ("article", "page"))
+    # Where a post's Save_as takes a listing's path, Pelican signals both but writes the post.
+    if not hasattr(run.written.get(name), "override_save_as"):
+        matching = (c for c in contents if Path(getattr(c, "save_as", None) or "") == own)
+        run.written[name] = next(matching, None)
+    if (content := run.written[name]) and (kind := standing(content)) != "indexed":
+        # So that `quoth index` and `quoth publish --from`, which see only HTML, know it too.
+        mark = IGNORE_ATTRIBUTE if kind == "withheld" else DRAFT_MARK
+        page = _BODY.sub(rb"\g<0> " + mark.encode(), page, count=1)
+    if page.strip():
+        file.write_bytes(run.button.add(page, run.root_from(name)))
+
+
+def _finish(pelican: Any) -> None:
+    run = _current_run()
+    if pelican.settings is not run.settings:
+        return
+    # With --autoreload this process builds again, and an exception would make it loop.
+    _runs[:] = [PelicanRun(run.home, run.settings)]
+    if run.settings.get(MANAGED):
+        finished.append(run)
+        return
+    for source in run.unheard_drafts():
+        logger.error(
+            "%s is marked as a draft or as hidden, but Pelican published it. It is not indexed.",
+            source,
+        )
+    try:
+        sweep_output(run)
+        print(f"Quoth: {go_live(run.home, finish_pelican(run), run.output)}")
+    except (QuothError, OSError) as error:
+        logger.error("Quoth made no index. %s", error)

@@ -1,0 +1,143 @@
+"""What one run of Pelican wrote, and which of it is the site's published content."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+from urllib.parse import quote, urlsplit
+
+from jinja2 import TemplateNotFound
+from markupsafe import Markup
+
+from quoth.ask_frame import SLOT
+from quoth.home import Home
+from quoth.indexing.store import Site
+from quoth.labels import labels_for
+from quoth.pages.urls import url_of
+from quoth.publishing.button import Button, api_address, relative_root
+from quoth.publishing.pelican.front_matter import standing
+from quoth.reading.reader import Entry, split_starters
+from quoth.reading.survey import is_included
+from quoth.settings import origin_of
+
+FRAME_TEMPLATE = "quoth"
+
+
+@dataclass
+class PelicanRun:
+    home: Home
+    settings: dict[str, Any]
+    generators: list[Any] = field(default_factory=list)
+    # What each file last held: an article or a page, or None for a listing.
+    written: dict[str, Any] = field(default_factory=dict)
+    # Every file made from posts or templates, feeds included.
+    rendered: set[str] = field(default_factory=set)
+
+    @property
+    def output(self) -> Path:
+        return Path(self.settings["OUTPUT_PATH"])
+
+    @property
+    def base_path(self) -> str:
+        return site_path(self.settings["SITEURL"]) + "/"
+
+    @property
+    def button(self) -> Button:
+        api = api_address(self.home.settings, self.base_path)
+        return Button(self.home.settings.ask_path, api, self.settings["DEFAULT_LANG"])
+
+    def root_from(self, output_file: str) -> str:
+        relative = self.settings["RELATIVE_URLS"]
+        return relative_root(Path(output_file).as_posix()) if relative else self.base_path
+
+    def site(self) -> Site:
+        origin = origin_of(self.settings["SITEURL"]) or origin_of(self.home.settings.site_url or "")
+        return Site(
+            name=Markup(self.settings["SITENAME"]).striptags(),
+            url=origin + self.base_path.rstrip("/"),
+            lang=self.settings["DEFAULT_LANG"],
+            folder="",
+            ask_path=self.home.settings.ask_path,
+            shell=self._shell(),
+        )
+
+    def entries(self) -> list[Entry]:
+        return [
+            _entry(path, content) if content else Entry(path, url_of(path), vouched=True)
+            for path, content in sorted(self.written.items())
+            if (standing(content) == "indexed" if content else is_included(path, self.home))
+        ]
+
+    def unheard_drafts(self) -> list[str]:
+        """The source files of posts that went live, though their author did not mean them to."""
+        contents = self.generators[0].context["generated_content"].values()
+        return sorted(
+            content.source_path
+            for content in contents
+            if content is not None and standing(content) == "unheard"
+        )
+
+    def dropped(self) -> list[Path]:
+        """The source files that Pelican could not read, or passed over for their name."""
+        generator, settings = self.generators[0], self.settings
+        failed = [
+            path for path, read in generator.context["generated_content"].items() if read is None
+        ]
+        known = tuple(f".{extension}" for extension in generator.readers.extensions)
+        for kind in ("ARTICLE", "PAGE"):
+            paths, excludes = settings[f"{kind}_PATHS"], settings[f"{kind}_EXCLUDES"]
+            failed += [
+                path
+                for path in generator.get_files(paths, exclude=excludes, extensions=False)
+                if path.lower().endswith(known)
+                and not path.endswith(known)
+                and path not in generator.context["static_content"]
+            ]
+        sources = {Path(generator.path, path) for path in failed}
+        # Editors and macOS leave locks and metadata beside a post, with its extension.
+        return sorted(source for source in sources if not source.name.startswith((".", "~$")))
+
+    def nameless(self) -> list[str]:
+        """The source files whose title gave an empty slug, and so a hidden file."""
+        contents = (content for path, content in self.written.items() if "/.htm" in f"/{path}")
+        return [content.source_path for content in contents if content is not None]
+
+    def _shell(self) -> str:
+        generator = self.generators[0]
+        try:
+            template = generator.env.get_template(f"{FRAME_TEMPLATE}.html")
+        except TemplateNotFound:
+            return ""
+        page = f"{self.home.settings.ask_path}/index.html"
+        own = {
+            "SITEURL": relative_root(page).rstrip("/"),
+            "output_file": page,
+            "quoth_form": SLOT,
+            "quoth_title": labels_for(self.settings["DEFAULT_LANG"])["title"],
+        }
+        html: str = template.render(generator.context | own)
+        return html if SLOT in html else ""
+
+
+def site_path(site_url: str) -> str:
+    """SITEURL without its host, so that links work wherever the site is previewed."""
+    return urlsplit(site_url).path.rstrip("/")
+
+
+def _entry(path: str, content: Any) -> Entry:
+    # A sub-site, such as a translation's, has a folder that its posts' URLs leave out.
+    url = path.removesuffix(Path(content.save_as).as_posix()) + content.url.lstrip("/")
+    is_all_template = not content.content.strip() and content.template != content.default_template
+    return Entry(
+        path=path,
+        # A post's URL may be set to lead elsewhere, but its text is in the file.
+        url=quote(path if urlsplit(content.url).netloc else url, safe="/%~+,;=@!$&"),
+        title=Markup(content.title).striptags(),
+        lang=content.lang,
+        content_html=None if is_all_template else content.content,
+        starters=split_starters(_joined(content.metadata.get("quoth_starters", ""))),
+        vouched=True,
+    )
+
+
+def _joined(value: str | list[str]) -> str:
+    return "|".join(value) if isinstance(value, list) else str(value)

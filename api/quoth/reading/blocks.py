@@ -1,0 +1,188 @@
+"""Cleared HTML to a flat list of blocks.
+
+A walk over every node is slow in Python, and highlighted code is mostly nodes. Instead, marks go
+into the tree at the edges of blocks, the parser joins all the text, and the marks split it again.
+"""
+
+import re
+
+from selectolax.lexbor import LexborNode
+
+from quoth.pages.model import CODE_OFF, CODE_ON, GAP, GLUED, Block, Kind, unmarked
+from quoth.reading.regions import HEADINGS
+from quoth.reading.tables import cells_of, covered_columns
+
+_EDGE = "\ufdd3"
+_BREAK = "\ufdd4"
+_SLOT = "\ufdd5"
+_BULLET = "\ufdd6"
+
+_BLOCKS = """
+    p, div, li, ul, ol, dl, dt, dd, section, article, aside, header, footer, main, blockquote,
+    figure, figcaption, details, summary, address, center, fieldset, legend, form, hr, hgroup,
+    table, caption, td, th, button, label[for]"""
+_LONGEST_CELL = 1500
+_LINES_IN_CODE = re.compile(f"\n?{_EDGE}+\n?|{_BREAK}")
+_TOUCHING = re.compile(rf"{GAP}(?=\w+[ .(]+\w)")
+_BREAKS = re.compile(f"(?: ?[{_BREAK}{_EDGE}{_BULLET}])+ ?")
+_RAISED = str.maketrans("0123456789−", "⁰¹²³⁴⁵⁶⁷⁸⁹⁻")
+_NOT_TEXT = f" \n\t{GAP}{CODE_ON}{CODE_OFF}"
+
+
+def find_anchors(root: LexborNode) -> dict[int, str]:
+    """Each heading's anchor, by node. Run before permalinks go, as some of them hold the id."""
+    return {heading.mem_id: _anchor(heading) for heading in root.css(HEADINGS)}
+
+
+def read_blocks(root: LexborNode, anchors: dict[int, str]) -> list[Block]:
+    """The root's text in reading order. This uses the tree up."""
+    for node in root.css("br, img, sup"):
+        if node.tag == "sup":
+            _raise_power(node)
+        else:
+            node.insert_before(_BREAK if node.tag == "br" else GAP)
+    for node in root.css("code, tt, kbd"):
+        node.insert_before(CODE_ON)
+        node.insert_after(CODE_OFF)
+    for node in root.css(_BLOCKS):
+        if node.mem_id != root.mem_id:
+            node.insert_before(_EDGE + _BULLET if node.tag == "li" else _EDGE)
+            node.insert_after(_EDGE)
+
+    covered = covered_columns(root)
+    slots: dict[str, Block] = {}
+
+    def slot(block: Block) -> str:
+        name = f"{_SLOT}{len(slots)}"
+        slots[name] = block
+        return f"{_EDGE}{name}{_EDGE}"
+
+    for node in root.css("dd"):
+        if _closes_entry(node):
+            node.insert_after(slot(Block(Kind.TERM_END, "")))
+    # Innermost first, so that a row can tell that it holds a heading, code or another table.
+    for node in reversed(root.css(f"{HEADINGS}, dt[id], pre, tr")):
+        if block := _structured(node, anchors, covered):
+            if node.mem_id == root.mem_id:
+                return [block]
+            node.insert_before(slot(block))
+            node.decompose(recursive=False)
+    return _split(root.text(), slots)
+
+
+def _raise_power(sup: LexborNode) -> None:
+    """Ten cubed is not 103. A browser's search still takes the raised digits for plain ones."""
+    text, before = sup.text(), sup.prev
+    if before and re.fullmatch("−?[0-9]+", text) and (before.text() or "")[-1:].isdigit():
+        sup.replace_with(text.translate(_RAISED))
+
+
+def _split(text: str, slots: dict[str, Block]) -> list[Block]:
+    blocks = []
+    kind, gap = Kind.PROSE, ""
+    for piece in text.split(_EDGE):
+        if not piece or piece.isspace():
+            continue
+        if piece[0] == _BULLET:
+            kind, piece = Kind.ITEM, piece[1:]
+        block = slots.get(piece) or Block(kind, _inline(piece))
+        if block.kind == Kind.TERM_END:
+            blocks.append(block)
+        elif block.marked.strip(_NOT_TEXT):
+            blocks.append(block._replace(marked=gap + block.marked) if gap else block)
+            kind, gap = Kind.PROSE, ""
+        elif GAP in block.marked:
+            gap = GAP
+    return blocks
+
+
+def _structured(
+    node: LexborNode, anchors: dict[int, str], covered: dict[int, list[int]]
+) -> Block | None:
+    tag, text = node.tag or "", node.text()
+    if _SLOT in text:
+        return None
+    if tag == "pre":
+        return _code(node, text)
+    if tag == "tr":
+        return _row(node, covered.get(node.mem_id, []))
+    if tag == "dt":
+        return Block(Kind.TERM, _inline(text), anchor=node.id or "")
+    return Block(Kind.HEADING, _inline(text), int(tag[1]), anchors.get(node.mem_id, ""))
+
+
+def _code(node: LexborNode, text: str) -> Block:
+    code = _LINES_IN_CODE.sub("\n", text) if _EDGE in text or _BREAK in text else text
+    for mark in (CODE_ON, CODE_OFF, _BULLET):
+        code = code.replace(mark, "")
+    words = unmarked(code).split(maxsplit=2)
+    if words[:1] == ["1"] and _is_gutter(node, unmarked(code).split()):
+        return Block(Kind.CODE, GAP)
+    return Block(Kind.CODE, _TOUCHING.sub(GLUED, code).lstrip("\n").rstrip())
+
+
+def _is_gutter(node: LexborNode, words: list[str]) -> bool:
+    """Line numbers in a table cell of their own."""
+    holder = node.parent
+    if holder is not None and holder.tag == "div":
+        holder = holder.parent
+    counting = all(word == str(number) for number, word in enumerate(words, 1))
+    return counting and holder is not None and holder.tag == "td"
+
+
+def _row(node: LexborNode, covered: list[int]) -> Block | None:
+    """None for a table that only lays the page out."""
+    cells = cells_of(node)
+    texts = [_inline(cell.text()) for cell in cells]
+    if len(cells) < 2 or max(map(len, texts)) > _LONGEST_CELL:
+        return None
+    for column in covered:
+        texts.insert(column, "")
+    in_head = node.parent is not None and node.parent.tag == "thead"
+    is_header = in_head or all(cell.tag == "th" for cell in cells)
+    return Block(Kind.HEADER if is_header else Kind.ROW, "\t".join(texts))
+
+
+def _inline(text: str) -> str:
+    """Whitespace as a browser shows it. A newline stands for a real line break."""
+    text = " ".join(text.split())
+    return _BREAKS.sub("\n", text).strip() if _BREAK in text or _EDGE in text else text
+
+
+def _closes_entry(definition: LexborNode) -> bool:
+    node = definition.prev
+    while node is not None and node.tag != "dd":
+        if node.tag == "dt" and node.id:
+            return True
+        node = node.prev
+    return False
+
+
+def _anchor(heading: LexborNode) -> str:
+    if heading.id:
+        return heading.id
+    if inner := heading.css_first("[id]:not(button), a[name]"):
+        return _name(inner)
+    if name := _named_before(heading):
+        return name
+    section = heading.parent
+    while section is not None and section.tag not in ("body", "main", "html"):
+        first = section.css_first(HEADINGS)
+        if first is None or first.mem_id != heading.mem_id:
+            break
+        if name := section.id or _named_before(section):
+            return name
+        section = section.parent
+    return ""
+
+
+def _named_before(node: LexborNode) -> str:
+    before = node.prev
+    if before is not None and before.is_empty_text_node:
+        before = before.prev
+    is_mark = before is not None and before.tag in ("a", "span") and not before.text().strip()
+    return _name(before) if before and is_mark else ""
+
+
+def _name(node: LexborNode) -> str:
+    return node.id or node.attrs.get("name") or ""

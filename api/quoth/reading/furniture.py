@@ -1,0 +1,138 @@
+"""Clearing from a page's content what is not content."""
+
+from collections import Counter
+from functools import lru_cache
+
+from selectolax.lexbor import LexborNode
+
+from quoth.pages.model import squash
+from quoth.pages.urls import is_absolute
+from quoth.reading.regions import HEADING_TAGS, HEADINGS, prose_length, remove
+
+_FURNITURE = """
+    svg, iframe, object, canvas, video, audio, button, select, textarea, rt, rp, annotation, nav,
+    del, s, strike, [aria-hidden=true], [role=navigation], [role=search], [role=banner],
+    [role=contentinfo], [role=dialog], [role=doc-toc], [role=doc-noteref], [role=doc-backlink]"""
+_HIDDEN_CLASSES = frozenset({"hidden", "d-none", "is-hidden", "hide", "invisible"})
+# Class names that themes and highlighters agree on. One pass over [class] beats a long selector.
+_MARGINAL_CLASSES = frozenset(
+    """
+    sr-only visually-hidden visuallyhidden screen-reader-text skip-link
+    headerlink anchor-link anchorjs-link hash-link header-anchor heading-anchor permalink
+    footnote-ref footnote-reference footnote-backref fn-backref viewcode-link mw-editsection
+    linenos lineno linenodiv lnt ln line-number line-numbers-rows rouge-gutter
+    hljs-ln-numbers srclink ttc
+    """.split()  # noqa: SIM905
+)
+# These names are only hints: themes also put them on wrappers, as in <div class="sidebar page">.
+_CHROME_NAMES = frozenset(
+    """
+    nav navbar navigation navheader navfooter menu sidebar sphinxsidebar breadcrumb breadcrumbs
+    toc tableofcontents table-of-contents toctree-wrapper list-of-tables list-of-figures
+    list-of-examples pagination pager paginator prev-next footer site-footer site-header masthead
+    gutter post-info post-meta entry-meta share social comments related-posts cookie-banner
+    """.split()  # noqa: SIM905
+)
+_SHORTEST_PROSE = 20
+
+
+def clear(root: LexborNode, known: str, *, has_landmark: bool) -> None:
+    """Remove navigation, permalinks, line numbers and hidden text. `known` text is content."""
+    doomed = [node for node in root.css(_FURNITURE) if not _opens_answer(node)]
+    suspects = root.css("form, footer" if has_landmark else "form, footer, aside, body > header")
+    for node in root.css("[class]"):
+        is_marginal, is_chrome = _judge_classes(node.attrs["class"])
+        if is_marginal:
+            doomed.append(node)
+        elif is_chrome and node.tag not in ("span", "code", "a"):
+            suspects.append(node)
+    suspects += [
+        node
+        for node in root.css("[id]")
+        if (node.id or "").lower() in _CHROME_NAMES
+        and node.tag in ("div", "ul", "td", "aside")
+        and not _named_after_heading(node)
+    ]
+    for node in root.css("[style]"):
+        style = squash(node.attrs.get("style") or "").lower()
+        numbering = "user-select:none" in style and node.text().strip().isdigit()
+        if numbering or "display:none" in style or "visibility:hidden" in style:
+            doomed.append(node)
+    steps = {link.parent for link in root.css("a[rel=next], a[rel=prev], a[rel=up]")}
+    doomed += [line for line in steps if line and prose_length(line) < 2 * _SHORTEST_PROSE]
+    doomed += filter(is_glyph, (a for n in root.css(f"{HEADINGS}, dt") for a in n.css("a")))
+    if suspects:
+        half = prose_length(root) / 2
+        doomed += [n for n in suspects if prose_length(n) <= half and not _is_content(n, known)]
+    remove([node for node in doomed if node.mem_id != root.mem_id])
+    lists = root.css("ul, ol") + ([] if has_landmark else _link_rows(root))
+    remove([node for node in lists if _is_menu(node, has_landmark)])
+
+
+@lru_cache(maxsize=10_000)
+def _judge_classes(attribute: str | None) -> tuple[bool, bool]:
+    """Whether the classes mark an element as no content, and whether they hint at it."""
+    classes = (attribute or "").lower().split()
+    # "hidden md:block" and "d-none d-lg-block" are hidden on phones only.
+    responsive = any(":" in name or name.count("-") == 2 for name in classes)
+    is_hidden = not responsive and not _HIDDEN_CLASSES.isdisjoint(classes)
+    is_marginal = is_hidden or not _MARGINAL_CLASSES.isdisjoint(classes)
+    return is_marginal, not _CHROME_NAMES.isdisjoint(classes)
+
+
+def _named_after_heading(node: LexborNode) -> bool:
+    """Whether this is a section about navigation, say, rather than the navigation itself."""
+    return "sect" in (node.attrs.get("class") or "") and node.css_first(HEADINGS) is not None
+
+
+def _opens_answer(node: LexborNode) -> bool:
+    """Whether this is a button that heads a folded section, as in a list of questions."""
+    if node.tag != "button" or node.parent is None:
+        return False
+    text = node.text().strip()
+    is_heading = (node.parent.tag or "") in HEADING_TAGS and node.parent.text().strip() == text
+    unfolds = "aria-expanded" in node.attrs and len(text.split()) > 3
+    return is_heading or unfolds or text.endswith(("?", "？"))
+
+
+def _is_content(suspect: LexborNode, known: str) -> bool:
+    if suspect.tag == "footer" and suspect.parent and suspect.parent.tag == "blockquote":
+        return True
+    text, prose = squash(suspect.text()), prose_length(suspect)
+    if prose < max(_SHORTEST_PROSE, 0.75 * len(text)):
+        return False
+    # A restaurant has a menu too, and reST has sidebars for its authors.
+    names = f"{suspect.id} {suspect.attrs.get('class')}".lower().split()
+    if "menu" in names or text in known or suspect.css_first(".sidebar-title"):
+        return True
+    if "gutter" in names:  # Line numbers, unless it is a grid's spacing.
+        return not text.isdigit()
+    # A site's banner links home. A page's own header has its title, and something to say.
+    title = suspect.css_first("h1") if suspect.tag == "header" else None
+    return bool(
+        title and not title.css_first("a") and prose - prose_length(title) > _SHORTEST_PROSE
+    )
+
+
+def is_glyph(link: LexborNode) -> bool:
+    text = link.text().strip()
+    return "#" in (link.attrs.get("href") or "") and len(text) <= 2 and not text.isalnum()
+
+
+def _link_rows(root: LexborNode) -> list[LexborNode]:
+    """Elements with three or more links side by side, as a hand-written menu has."""
+    parents = (link.parent for link in root.css("a[href]"))
+    counts = Counter(parent for parent in parents if parent and parent.mem_id != root.mem_id)
+    return [parent for parent, count in counts.items() if count >= 3]
+
+
+def _is_menu(listing: LexborNode, has_landmark: bool) -> bool:
+    """A list of nothing but links: into this page or, with no landmark to trust, the site."""
+    hrefs = [link.attrs.get("href") or "" for link in listing.css("a[href]")]
+    if len(hrefs) < 2:
+        return False
+    if has_landmark:
+        inward = all("#" in href for href in hrefs) and len({h.split("#")[0] for h in hrefs}) == 1
+    else:
+        inward = sum(map(is_absolute, hrefs)) * 2 < len(hrefs)
+    return inward and prose_length(listing) <= len(hrefs)

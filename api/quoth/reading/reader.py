@@ -1,0 +1,137 @@
+"""One HTML file to a Document, or the reason that it is not one."""
+
+import posixpath
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+from selectolax.lexbor import LexborHTMLParser, LexborNode
+
+from quoth.pages.languages import guess_language
+from quoth.pages.model import Block, Document, Skipped, has_text, prose_sample, squash, unmarked
+from quoth.reading.blocks import find_anchors, read_blocks
+from quoth.reading.furniture import clear, is_glyph
+from quoth.reading.links import read_links
+from quoth.reading.nesting import is_too_deep
+from quoth.reading.regions import IGNORE_ATTRIBUTE, find_content
+from quoth.reading.tables import name_pictures
+
+LARGEST_PAGE_MB = 10
+DEEPEST_PAGE = 1000
+
+# Highlighters wrap each token of code in a span. They mean nothing here, and are most of a page.
+_TOKEN_SPAN = re.compile(rb'<span class="(?:pre|(?!ln)[a-z][a-z12]?)">([^<]*)</span>')
+
+
+@dataclass(frozen=True)
+class Entry:
+    """A file to read, with what its generator knows of it."""
+
+    path: str
+    url: str
+    title: str = ""
+    lang: str = ""
+    content_html: str | None = None
+    starters: tuple[str, ...] = ()
+    vouched: bool = False  # Known to be a real page, so no guess may skip it.
+
+
+def read_document(folder: Path, entry: Entry, site_url: str, selector: str = "") -> Document:
+    """Raises Skipped."""
+    tree = _parse(folder / entry.path)
+    meta = {
+        (node.attrs.get("name") or node.attrs.get("http-equiv") or "").lower(): content
+        for node in tree.tags("meta")
+        if (content := node.attrs.get("content"))
+    }
+    if re.search(r"[;,]\s*\S", meta.get("refresh", "")):
+        raise Skipped("redirect")
+    if re.search(r"(?i)\b(noindex|none)\b(?!:)", re.sub(r"\S+:\s*\S+", "", meta.get("robots", ""))):
+        raise Skipped("noindex")
+    if any(node and IGNORE_ATTRIBUTE in node.attrs for node in (tree.root, tree.body)):
+        raise Skipped("ignored by its attribute")
+
+    known = _known_text(entry.content_html or "")
+    if entry.content_html is not None and not (known or selector):
+        raise Skipped("no text")
+    root, has_landmark = find_content(tree, selector, known)
+    title = entry.title or _title(tree, root) or posixpath.basename(entry.path)
+    anchors = find_anchors(root)
+    name_pictures(root)
+    clear(root, known, has_landmark=has_landmark)
+    links = read_links(root, entry.path, site_url)
+    blocks = read_blocks(root, anchors)
+    _require_text(blocks, 0 if entry.vouched else links.length)
+
+    canonical = tree.head and tree.head.css_first("link[rel=canonical]")
+    declared = tree.root and (tree.root.attrs.get("lang") or tree.root.attrs.get("xml:lang"))
+    return Document(
+        path=entry.path,
+        url=entry.url,
+        title=title[:300],
+        lang=entry.lang or declared or guess_language(prose_sample(blocks)),
+        blocks=blocks,
+        description=" ".join(meta.get("description", "").split())[:300],
+        starters=entry.starters or split_starters(meta.get("quoth-starters", "")),
+        canonical=(canonical and canonical.attrs.get("href")) or "",
+        links=links.keys,
+        teased=links.teased,
+        has_landmark=has_landmark,
+    )
+
+
+def split_starters(text: str) -> tuple[str, ...]:
+    return tuple(question.strip() for question in text.split("|") if question.strip())
+
+
+def _parse(file: Path) -> LexborHTMLParser:
+    try:
+        if not file.is_file():
+            raise Skipped("dangling link" if file.is_symlink() else "not a file")
+        if file.stat().st_size > LARGEST_PAGE_MB * 1_000_000:
+            raise Skipped(f"larger than {LARGEST_PAGE_MB} MB")
+        html = file.read_bytes()
+    except OSError as error:
+        raise Skipped(f"unreadable: {error.strerror}") from None
+    if not html.strip():
+        raise Skipped("empty")
+    html = b"".join(_TOKEN_SPAN.split(html))
+    # Most pages have too few start tags to be worth the look.
+    start_tags = html.count(b"<") - html.count(b"</")
+    if start_tags > DEEPEST_PAGE and is_too_deep(html, DEEPEST_PAGE):
+        raise Skipped(f"nested more than {DEEPEST_PAGE:,} deep")
+    return LexborHTMLParser(html, encoding=True)
+
+
+def _known_text(html: str) -> str:
+    if not html:
+        return ""
+    return squash(find_content(LexborHTMLParser(html), "body", "")[0].text())
+
+
+def _title(tree: LexborHTMLParser, root: LexborNode) -> str:
+    """The page's own name, without the site's name that <title> tends to add."""
+    node = tree.css_first("head > title")
+    full = " ".join(node.text().split()) if node else ""
+    headings = [_heading_text(heading) for heading in tree.css("h1, h2")[:8]]
+    if opening := [text for text in headings if text and full.startswith(text)]:
+        return max(opening, key=len)
+    own = root.css("h1")
+    text = _heading_text(own[0]) if own else ""
+    names_site = root.tag == "body" and full.endswith(text)
+    names_section = (len(own) > 1 or text.startswith("1. ")) and text not in full
+    return ("" if names_site or names_section else text) or full or text or next(iter(headings), "")
+
+
+def _heading_text(heading: LexborNode) -> str:
+    text = " ".join(unmarked(heading.text()).split())
+    for link in filter(is_glyph, heading.css("a")[-1:]):
+        text = text.removesuffix(link.text().strip()).rstrip()
+    return re.sub(r"\s*(?:[¶§🔗\ue000-\uf8ff]|(?<=\s)#)$", "", text)
+
+
+def _require_text(blocks: list[Block], linked: int) -> None:
+    if not has_text(blocks):
+        raise Skipped("no text")
+    if linked > 0.7 * sum(len(block.marked) for block in blocks):
+        raise Skipped("listing: nearly all links")

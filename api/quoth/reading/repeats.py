@@ -1,0 +1,151 @@
+"""Keeping each piece of a site once: no copies, listings, compilations or boilerplate."""
+
+import posixpath
+import re
+from collections import Counter, defaultdict
+from urllib.parse import urlsplit
+
+from quoth.pages.model import GAP, Document, Kind, squash
+from quoth.pages.urls import is_absolute, link_key, page_key
+
+_TELLING_CHARS = 40  # Shorter blocks repeat by chance.
+_PIECE = 16
+
+
+def find_copies(documents: list[Document], site_url: str) -> dict[str, Document]:
+    """The page to keep in place of each copy, by the copy's path."""
+    originals = _by_canonical(documents, site_url)
+    first: dict[int, Document] = {}
+    for document in sorted(documents, key=lambda page: (page.path.count("/"), len(page.path))):
+        if document.path not in originals:
+            content = hash((document.title, *(block.text for block in document.blocks)))
+            if first.setdefault(content, document) is not document:
+                originals[document.path] = first[content]
+    return {copy: originals.get(kept.path, kept) for copy, kept in originals.items()}
+
+
+def find_listings(documents: list[Document]) -> set[str]:
+    """Pages whose headings lead to other pages, with only a teaser or a copy under each."""
+    by_key = {page_key(document.url): document for document in documents}
+    listings, lenders = set(), _Lenders()
+    for document in documents:
+        teased = [by_key[key] for key in dict.fromkeys(document.teased) if key in by_key]
+        # A post's own heading may lead back to the listing that holds it.
+        key = page_key(document.url)
+        teased = [p for p in teased if len(p.teased) <= len(document.teased) or key not in p.teased]
+        if not teased:
+            continue
+        texts = [block.text for block in document.blocks if block.kind != Kind.HEADING]
+        headings = len(document.blocks) - len(texts)
+        size = sum(map(len, texts))
+        titles = {squash(b.text) for b in document.blocks if b.kind == Kind.HEADING}
+        named = [page for page in teased if squash(page.title) in titles]
+        teasers = len(named) >= max(2, headings - 2) and size < 600 * len(named)
+        if teasers or (named and lenders.borrowed(texts, named) > size / 2):
+            listings.add(document.path)
+    return listings
+
+
+def find_compilations(documents: list[Document]) -> set[str]:
+    """Pages that mostly repeat, whole, two or more smaller pages."""
+    sized = [(_telling(document), document) for document in documents]
+    sized.sort(key=lambda pair: sum(pair[0].values()))
+    owners: dict[int, int] = {}
+    totals = []
+    compilations = set()
+    for number, (sizes, document) in enumerate(sized):
+        totals.append(sum(sizes.values()))
+        taken: Counter[int] = Counter()
+        for text, size in sizes.items():
+            if text in owners:
+                taken[owners[text]] += size
+        # Short pages share stock sentences, so they count only if their title is repeated too.
+        headings = {block.text for block in document.blocks if block.kind == Kind.HEADING}
+        whole = [
+            sized[owner][1].title in headings
+            for owner, size in taken.items()
+            if size >= 0.6 * totals[owner] and (size > 1000 or sized[owner][1].title in headings)
+        ]
+        # Manuals include shared text too. Without the others' titles, little may be its own.
+        share = 0.85 if sum(whole) >= 2 else 0.98
+        if len(whole) >= 2 and taken.total() >= share * totals[number]:
+            compilations.add(document.path)
+        else:
+            for text in sizes:
+                owners.setdefault(text, number)
+    return compilations
+
+
+def drop_boilerplate(documents: list[Document]) -> None:
+    """On pages that do not mark their content, what most of them share is the theme's."""
+    unmarked = [document for document in documents if not document.has_landmark]
+    counts = Counter(text for page in unmarked for text in {block.text for block in page.blocks})
+    shared = {text for text, count in counts.items() if count >= max(3, 0.6 * len(unmarked))}
+    for document in unmarked:
+        kept, gap = [], ""
+        for block in document.blocks:
+            if block.text in shared and block.kind in (Kind.PROSE, Kind.ITEM, Kind.ROW):
+                gap = GAP
+            else:
+                kept.append(block._replace(marked=gap + block.marked))
+                gap = ""
+        document.blocks = kept
+
+
+def _by_canonical(documents: list[Document], site_url: str) -> dict[str, Document]:
+    by_key = {page_key(document.url): document for document in documents}
+    roots = {_without_scheme(site_url).rstrip("/") + "/"} if site_url else set()
+    # A page that names itself shows where the site lives, with no setting.
+    for document in documents:
+        address, key = page_key(_without_scheme(document.canonical)), page_key(document.url)
+        if is_absolute(document.canonical) and key and address.endswith(f"/{key}"):
+            roots.add(address.removesuffix(key))
+    originals = {}
+    for document in documents:
+        address = _without_scheme(document.canonical)
+        if is_absolute(document.canonical):
+            keys = [page_key(address[len(root) :]) for root in roots if address.startswith(root)]
+        else:
+            folder, base_path = posixpath.dirname(document.path), urlsplit(site_url).path + "/"
+            keys = [link_key(folder, address, base_path)] if address else []
+        if page_key(document.url) not in keys and (named := [k for k in keys if k in by_key]):
+            originals[document.path] = by_key[min(named)]
+    # A theme that gives every page the home page's address is mistaken, and so is a cycle.
+    named_by = Counter(kept.path for kept in originals.values())
+    return {
+        copy: kept
+        for copy, kept in originals.items()
+        if kept.path not in originals and (kept.url or named_by[kept.path] == 1)
+    }
+
+
+def _without_scheme(url: str) -> str:
+    return re.sub(r"^(?:\w+:)?/{2,}", "", url)
+
+
+def _telling(document: Document) -> dict[int, int]:
+    texts = (block.text for block in document.blocks if block.kind != Kind.HEADING)
+    return {hash(text): len(text) for text in texts if len(text) >= _TELLING_CHARS}
+
+
+class _Lenders:
+    """Pieces of the text of pages that others may repeat. Each page is cut up only once."""
+
+    def __init__(self) -> None:
+        self._holders: defaultdict[str, set[str]] = defaultdict(set)
+        self._known: set[str] = set()
+
+    def borrowed(self, texts: list[str], pages: list[Document]) -> int:
+        """How much of the text is found in these pages, judged by a sample of each block."""
+        for page in (page for page in pages if page.path not in self._known):
+            self._known.add(page.path)
+            lent = squash("".join(block.text for block in page.blocks))
+            for at in range(0, len(lent), _PIECE):
+                self._holders[lent[at : at + _PIECE]].add(page.path)
+        paths, borrowed = {page.path for page in pages}, 0
+        for text in texts:
+            sample = squash(text[:400])
+            pieces = (sample[at : at + _PIECE] for at in range(len(sample) - _PIECE + 1))
+            if any(not paths.isdisjoint(self._holders.get(piece, ())) for piece in pieces):
+                borrowed += len(text)
+        return borrowed

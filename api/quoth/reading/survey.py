@@ -1,0 +1,172 @@
+"""Deciding which files of a built site are its pages."""
+
+import logging
+import re
+from dataclasses import dataclass, field
+from fnmatch import fnmatchcase
+from pathlib import Path
+
+from selectolax.lexbor import LexborHTMLParser, SelectolaxError
+
+from quoth import files
+from quoth.errors import QuothError
+from quoth.home import Home
+from quoth.pages.model import Document, Kind, Skipped, collector_paused, has_text
+from quoth.pages.urls import is_html, url_of
+from quoth.reading import repeats
+from quoth.reading.reader import Entry, read_document
+from quoth.terminal import counted, one_line, progress
+
+_DRAFTS = re.compile(r"(?i)(^|/)_?drafts/")
+_GENERATED = re.compile(
+    r"(?i)(^(404|50\d)|(^|/)(genindex[^/]*|py-modindex|index-all))(/index)?\.\w+$"
+)
+_ASSETS = re.compile(
+    r"(^|/)(_static|_modules|node_modules|class-use|src-html)/|(_8\w+_source|\.rs)\.html$"
+)
+# Real pages have these names too, so they count only on a page with little to say.
+_LISTING_NAME = re.compile(
+    r"(?i)(^|/)(search|tags?|categor(y|ies)|authors?|archives?|page/\d+|sitemap)(/|\.\w+$)"
+    r"|/(404|50\d)\.\w+$"
+)
+_LOST = "\ufffd"
+_CHARSET = re.compile(rb"(?i)charset|encoding=|\A(\xff\xfe|\xfe\xff)")
+
+logger = logging.getLogger("quoth")
+
+
+@dataclass
+class Survey:
+    documents: list[Document] = field(default_factory=list)
+    skipped: dict[str, str] = field(default_factory=dict)  # The reason, by path.
+
+    def skip(self, reasons: dict[str, str]) -> None:
+        self.skipped |= reasons
+        self.documents = [page for page in self.documents if page.path not in self.skipped]
+
+
+def public_files(folder: Path, home: Home, hidden: re.Pattern[str] | None = None) -> list[str]:
+    """A site's files, without dotfiles, links that leave it, and what Quoth keeps there.
+
+    A dot that `hidden` matches does not make a dotfile.
+    """
+    folder = folder.resolve()
+    paths = []
+    for path in files.walk(folder):
+        file = folder / path
+        plain = hidden.sub("", path) if hidden else path
+        real = file.resolve() if file.is_symlink() and file.exists() else folder / plain
+        if "/." not in f"/{plain}" and home.is_public(folder, real):
+            paths.append(path)
+    return paths
+
+
+def html_files(folder: Path, home: Home) -> list[str]:
+    """Not counting Quoth's own page."""
+    own = f"{home.settings.ask_path}/index.html"
+    paths = public_files(folder, home)
+    return [p for p in paths if is_html(p) and p != own]
+
+
+def is_included(path: str, home: Home) -> bool:
+    return _matches(path, home.settings.include)
+
+
+def is_draft(path: str, home: Home) -> bool:
+    return bool(_DRAFTS.search(path)) and not is_included(path, home)
+
+
+def survey_folder(folder: Path, home: Home) -> Survey:
+    """Survey any generator's output."""
+    entries = [
+        Entry(path, url_of(path), vouched=is_included(path, home))
+        for path in html_files(folder, home)
+    ]
+    return survey_entries(folder, entries, home, home.settings.public_url)
+
+
+@collector_paused()
+def survey_entries(folder: Path, entries: list[Entry], home: Home, site_url: str) -> Survey:
+    settings = home.settings
+    _check_selector(settings.content_selector)
+    survey = Survey()
+    for entry in progress(entries, "Reading pages"):
+        try:
+            _check_path(entry, settings.exclude)
+            document = read_document(folder, entry, site_url, settings.content_selector)
+            _check_substance(entry, document)
+            survey.documents.append(document)
+        except Skipped as reason:
+            survey.skipped[entry.path] = str(reason)
+
+    _warn_of_garbled(folder, survey.documents)
+    vouched = {entry.path for entry in entries if entry.vouched}
+    listings = repeats.find_listings(survey.documents) - vouched
+    survey.skip(dict.fromkeys(listings, "listing: repeats other pages"))
+    originals = repeats.find_copies(survey.documents, site_url)
+    for copy, kept in originals.items():
+        kept.copies.append(copy)
+    survey.skip({copy: f"duplicate of {kept.path}" for copy, kept in originals.items()})
+    compilations = repeats.find_compilations(survey.documents) - vouched
+    survey.skip(dict.fromkeys(compilations, "compilation of other pages"))
+    repeats.drop_boilerplate(survey.documents)
+    survey.skip({page.path: "no text" for page in survey.documents if not has_text(page.blocks)})
+    return survey
+
+
+def _warn_of_garbled(folder: Path, documents: list[Document]) -> None:
+    garbled = [
+        document.path
+        for document in documents
+        if any(_LOST in block.marked for block in document.blocks)
+        and _LOST.encode() not in (html := (folder / document.path).read_bytes())
+        and not _CHARSET.search(html[:1024])
+        and not html.isascii()
+    ]
+    if garbled:
+        logger.warning(
+            "Some characters are lost in %s, such as %s: not UTF-8, and no <meta charset> says "
+            "what else. Save as UTF-8, or add the tag.",
+            counted(len(garbled), "page"),
+            one_line(garbled[0]),
+        )
+
+
+def _check_selector(selector: str) -> None:
+    try:
+        LexborHTMLParser("").css(selector or "p")
+    except SelectolaxError:
+        raise QuothError(f"Invalid setting content_selector: {selector!r} is not CSS.") from None
+
+
+def _matches(path: str, patterns: tuple[str, ...]) -> bool:
+    """A pattern names a file, or a folder with all that is in it."""
+    tidy = (pattern.replace("\\", "/").removeprefix("./").strip("/") for pattern in patterns)
+    return any(fnmatchcase(path, name) or fnmatchcase(path, f"{name}/*") for name in tidy)
+
+
+def _check_path(entry: Entry, exclude: tuple[str, ...]) -> None:
+    if _matches(entry.path, exclude):
+        raise Skipped("excluded by a setting")
+    if re.search("[\ud800-\udfff]", entry.path):
+        raise Skipped("file name is not UTF-8")
+    if entry.vouched:
+        return
+    if _DRAFTS.search(entry.path):
+        raise Skipped("in a drafts folder")
+    if _GENERATED.search(entry.path):
+        raise Skipped("error page or generated index")
+    if _ASSETS.search(entry.path):
+        raise Skipped("assets or source listing")
+
+
+def _check_substance(entry: Entry, document: Document) -> None:
+    if entry.vouched or not _LISTING_NAME.search(entry.path):
+        return
+    prose = (b.text for b in document.blocks if b.kind in (Kind.PROSE, Kind.CODE))
+    size = sum(len(text) for text in prose if len(text) > 40)
+    listed = [block.text for block in document.blocks if block.kind in (Kind.ITEM, Kind.ROW)]
+    if len(listed) > 2 * len(document.links):
+        size += sum(map(len, listed))
+    if size < 200:
+        raise Skipped("search, listing or error page")

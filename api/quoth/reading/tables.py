@@ -1,0 +1,47 @@
+"""Making a table's rows say in plain text what they say on the page."""
+
+import re
+
+from selectolax.lexbor import LexborNode
+
+from quoth.pages.model import GLUED
+
+_WIDEST = 30
+
+
+def name_pictures(root: LexborNode) -> None:
+    """A cell that holds only a tick or a cross gets its label, which a citation will pass over."""
+    filled: dict[int, bool] = {}
+    for picture in root.css("td > img[alt], td > svg[aria-label]"):
+        cell = picture.parent
+        if cell is None or cell.parent is None:
+            continue
+        for node in (cell, cell.parent):
+            if node.mem_id not in filled:
+                filled[node.mem_id] = bool(node.text().strip())
+        if filled[cell.parent.mem_id] and not filled[cell.mem_id]:
+            label = picture.attrs.get("alt") or picture.attrs.get("aria-label") or ""
+            picture.insert_before(" ".join(GLUED + word for word in re.findall(r"\w+", label)))
+
+
+def covered_columns(root: LexborNode) -> dict[int, list[int]]:
+    """By row, the columns that a cell from a row above takes up. Not where cells span both ways."""
+    rows = (cell.parent for cell in root.css("[rowspan]"))
+    covered = {}
+    for section in {row.parent for row in rows if row and row.parent}:
+        if section.css_first("[colspan]"):
+            continue
+        left: dict[int, int] = {}  # Rows still to cover, by column.
+        for row in (node for node in section.iter() if node.tag == "tr"):
+            taken = covered[row.mem_id] = sorted(left)
+            left = {column: count - 1 for column, count in left.items() if count > 1}
+            free = (column for column in range(_WIDEST) if column not in taken)
+            for column, cell in zip(free, cells_of(row), strict=False):
+                span = (cell.attrs.get("rowspan") or "")[:5]
+                if span.isdecimal() and int(span) > 1:
+                    left[column] = int(span) - 1
+    return covered
+
+
+def cells_of(row: LexborNode) -> list[LexborNode]:
+    return [cell for cell in row.iter() if cell.tag in ("td", "th")]

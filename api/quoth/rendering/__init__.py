@@ -1,0 +1,1 @@
+"""Events in; HTML, Server-Sent Events or terminal text out."""

@@ -1,0 +1,91 @@
+"""The release being served, and following it when a build or a publish replaces it."""
+
+import asyncio
+import logging
+from dataclasses import dataclass
+from pathlib import Path
+
+from quoth.answering.assistant import Assistant
+from quoth.answering.services import Services
+from quoth.ask_frame import notice
+from quoth.errors import QuothError
+from quoth.home import RELEASE_RECORD, Home
+from quoth.indexing.search import Index
+from quoth.settings import origin_of
+from quoth.terminal import counted
+from quoth.web.hosts import Hosts
+from quoth.web.page_texts import PageTexts
+
+logger = logging.getLogger("quoth")
+
+
+class Served:
+    """A site, its index and its settings. A request keeps the one that it began with."""
+
+    def __init__(self, home: Home, services: Services) -> None:
+        self.home = home
+        self.settings = home.settings
+        self.services = services
+        self.index = Index(home.current_index(), semantic=home.settings.semantic)
+        self.site = self.index.site
+        self.site_folder = self.index.site_folder
+        self.assistant = Assistant(self.index, home.settings, services)
+        self.ask_root = self.site.base_path + self.site.ask_path
+        own = [self.site.origin] if self.settings.api_url and self.site.origin else []
+        self.origins = [*own, *self.settings.origins]
+        self.hosts = Hosts(self.settings, self.site.origin)
+        # Unlike a release, it may hold drafts.
+        self.is_local_build = not (self.index.folder.parent / RELEASE_RECORD).exists()
+        self.page_texts = PageTexts(self.index)
+
+    def link_origin(self, asked_from: str | None) -> str:
+        """What goes before a page's path: nothing, unless the site is on another origin."""
+        if asked_from in self.origins:
+            return asked_from
+        api_url = self.settings.api_url
+        return next((o for o in self.origins if api_url and o != origin_of(api_url)), "")
+
+    def notice(self, labels: dict[str, str]) -> str:
+        return notice(labels, self.settings, has_key=bool(self.assistant.model))
+
+    def describe(self) -> str:
+        settings, folder = self.settings, self.index.folder
+        release = folder.parent.name if folder.name == "index" else folder.name
+        mode = "claude" if self.assistant.model else "quotes (set ANTHROPIC_API_KEY for Claude)"
+        return (
+            f"mode {mode}, model {settings.model}, daily caps ${settings.daily_budget_usd:.2f} and "
+            f"{counted(settings.daily_answers, 'answer')}, "
+            f"release {release} ({counted(len(self.index.pages), 'page')})"
+        )
+
+
+@dataclass
+class Follower:
+    served: Served
+
+    def __post_init__(self) -> None:
+        self._seen: Path = self.served.index.folder
+        self._lock = asyncio.Lock()
+
+    async def current(self) -> Served:
+        """Looks on every request, so that all workers switch at the same moment."""
+        if self._latest() != self._seen:
+            async with self._lock:
+                if (latest := self._latest()) != self._seen:
+                    await self._load()
+                    self._seen = latest
+        return self.served
+
+    def _latest(self) -> Path:
+        try:
+            return self.served.home.current_index()
+        except (QuothError, OSError):
+            return self._seen
+
+    async def _load(self) -> None:
+        folder, services = self.served.home.folder, self.served.services
+        try:
+            self.served = await asyncio.to_thread(lambda: Served(Home.open(folder), services))
+            logger.info("Now serving: %s", self.served.describe())
+        except Exception as error:
+            logger.error("Keeping the release before, as the new one did not open. %s", error)
