@@ -42,3 +42,21 @@ def test_failing_to_start_gives_the_cause_and_the_remedy(serve, tmp_path_factory
     assert "quoth build" in run(tmp_path_factory.mktemp("empty"), "serve", ok=False).stderr
     server = serve()
     assert "--port" in run(server.folder, "serve", "--port", server.port, ok=False).stderr
+
+
+def imported(server):
+    """The packages in the log of a server that was started with PYTHONVERBOSE."""
+    return set(re.findall(r"(?m)^import '(\w+)", server.log))
+
+
+def test_a_server_imports_only_what_its_release_uses(prepare, keep):
+    server = keep(ProcessServer(prepare(key=None, mcp=False), env={"PYTHONVERBOSE": "1"}))
+    ping = {"jsonrpc": "2.0", "id": 1, "method": "ping"}
+    assert server.ask().citations
+    assert server.http.get("/").status_code == 200
+    assert server.http.post("/ask/mcp", json=ping).status_code == 404
+    assert not imported(server) & {"mcp", "selectolax"}
+
+    prepare(key=None, mcp=True)
+    assert server.http.post("/ask/mcp", json=ping).json()["result"] == {}
+    assert "mcp" in imported(server)

@@ -19,7 +19,7 @@ from quoth.errors import Refusal
 from quoth.home import Home
 from quoth.web.compression import Compressor
 from quoth.web.hosts import UNKNOWN_HOST
-from quoth.web.mcp import create_sessions
+from quoth.web.mcp_sessions import McpSessions
 from quoth.web.proxies import ProxyWatch
 from quoth.web.routes import McpEndpoint, refusal_headers, router
 from quoth.web.served import Follower, Served
@@ -55,10 +55,11 @@ class App:
             telemetry={"auto_configure": False},
         )
         self._api.include_router(router)
-        self._api.state.mcp = create_sessions()
+        self._api.state.mcp = McpSessions()
         self._on_loopback = on_loopback
         self._proxy_watch = ProxyWatch(self.services.warnings)
         self._compressor = Compressor()
+        self._wrap(self.follower.served)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
@@ -66,6 +67,8 @@ class App:
             return
 
         scope["quoth"] = served = await self.follower.current()
+        if served is not self._wrapped:
+            self._wrap(served)
         host = Headers(scope=scope).get("host", "")
         added = [*_SECURITY_HEADERS, _NO_INDEX] if served.hosts.is_copy(host) else _SECURITY_HEADERS
 
@@ -81,6 +84,13 @@ class App:
             app = self._route(served, scope)
         await app(scope, receive, secured)
 
+    def _wrap(self, served: Served) -> None:
+        self._wrapped = served
+        self._api_with_cors = CORSMiddleware(
+            self._api, served.origins, ["GET", "POST"], expose_headers=["Retry-After"]
+        )
+        self._site_files = SiteFiles(served.site_folder, served.home, self._compressor)
+
     def _route(self, served: Served, scope: Scope) -> ASGIApp:
         path, base, ask = scope["path"], unquote(served.site.base_path), unquote(served.ask_root)
         if path.startswith(f"{ask}/"):
@@ -88,12 +98,10 @@ class App:
                 self._proxy_watch.see(Request(scope), served)
             scope["root_path"] = ask
             scope["path"] = path.removesuffix("index.html")
-            return CORSMiddleware(
-                self._api, served.origins, ["GET", "POST"], expose_headers=["Retry-After"]
-            )
+            return self._api_with_cors
         if path.startswith(base) and path != ask:
             scope["root_path"] = base.rstrip("/")
-            return SiteFiles(served.site_folder, served.home, self._compressor)
+            return self._site_files
         if path in (ask, "/", base.rstrip("/")):
             query = scope["query_string"].decode("latin-1")
             folder = quote(f"{ask}/" if path == ask else base)
