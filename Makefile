@@ -2,8 +2,13 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/pip install --quiet --constraint constraints.txt --editable
 TYPESCRIPT := npx --yes --package typescript@5.9 tsc
+ESBUILD := npx --yes esbuild@0.28.2 --minify --charset=utf8 --log-level=warning
+CHAT := api/quoth/web/chat
+AS_JSON := node --print 'JSON.stringify(fs.readFileSync(0, "utf8").trim())'
+BUILD_CHAT := css=$$($(ESBUILD) $(CHAT)/chat.css) && $(ESBUILD) $(CHAT)/main.js \
+	--bundle --format=esm --define:STYLES="$$(printf %s "$$css" | $(AS_JSON))"
 
-.PHONY: serve build devserver publish test check format bench screenshot pin
+.PHONY: serve build devserver publish test check bundle check-bundle format bench screenshot pin
 
 serve: build
 	$(BIN)/quoth serve $(if $(PORT),--port $(PORT))
@@ -20,13 +25,20 @@ publish: .venv/base
 test: .venv/dev
 	$(BIN)/pytest --numprocesses auto --maxprocesses 4
 
-check: .venv/dev
+check: .venv/dev check-bundle
 	$(BIN)/ruff format --check .
 	$(BIN)/ruff check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache
 	$(TYPESCRIPT) --allowJs --checkJs --noEmit --strict --noUnusedLocals \
-		--target esnext --module esnext api/quoth/web/chat/main.js
+		--target esnext --module esnext $(CHAT)/main.js $(CHAT)/globals.d.ts
+
+bundle:
+	$(BUILD_CHAT) --outfile=$(CHAT)/bundle.min.js
+
+check-bundle:
+	$(BUILD_CHAT) | cmp - $(CHAT)/bundle.min.js \
+		|| { echo "The chat's bundle is out of date. Run make bundle."; exit 1; }
 
 format: .venv/dev
 	$(BIN)/ruff format .

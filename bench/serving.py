@@ -128,7 +128,9 @@ def _markdown_answer(request: dict[str, Any]) -> Any:
     words = re.findall(r"\s*\S+", _SECTION * 5)[:DELTAS]
     paced = [step for word in words for step in (word, 0.02)]
     size, can_cite = len(paced) // 5, bool(fake_claude.results_in(request))
-    blocks = [Text(paced[n * size : (n + 1) * size], [(n, 0, 1)] * can_cite) for n in range(5)]
+    blocks = [
+        Text(paced[n * size : (n + 1) * size], [(n, 0, 1)] if can_cite else []) for n in range(5)
+    ]
     return fake_claude.steps(request, *blocks)
 
 

@@ -17,7 +17,7 @@ from quoth.labels import labels_for
 from quoth.limits.limiter import visitor_rate
 from quoth.rendering.sse import event_stream
 from quoth.web import guards
-from quoth.web.bundle import chunk, compressed_response
+from quoth.web.bundle import bundle, compressed_response
 from quoth.web.hosts import host_of
 from quoth.web.page import AskPage
 from quoth.web.served import Served
@@ -107,12 +107,12 @@ async def feedback(request: Request) -> Response:
 @router.head("/chat.js", include_in_schema=False)
 @router.get("/chat.js")
 async def chat(request: Request) -> Response:
-    return compressed_response(request, chunk(), "text/javascript")
+    return compressed_response(request, bundle(), "text/javascript")
 
 
 @router.get("/panel")
 async def panel(request: Request, page: str = "", lang: str = "") -> Response:
-    """What the chunk needs for one page, in one language."""
+    """What the chat needs for one page, in one language."""
     served = _served(request)
     found = served.index.page_at(page) if page else None
     labels = labels_for(lang or (found and found.lang) or served.site.lang)

@@ -1,6 +1,6 @@
 /** @typedef {[name: string, data: any]} StreamEvent */
 
-/** @param {string} route A route beside the chunk, wherever that is served from. */
+/** @param {string} route A route beside the bundle, wherever that is served from. */
 export const routeUrl = (route) => new URL(route, import.meta.url).href;
 
 /**

@@ -3,8 +3,6 @@ import { el, iconButton } from "./dom.js";
 import { makeRoom, pageScheme, root, stored, wide } from "./host.js";
 import { Turn } from "./turn.js";
 
-// The server puts the stylesheet here when it joins the modules.
-const STYLES = "/* chat.css */";
 // The loader opens the panel on a new page if this key is set.
 const OPEN_KEY = "quoth";
 const TURNS_KEY = routeUrl("turns");

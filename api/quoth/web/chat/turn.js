@@ -160,7 +160,7 @@ export class Turn {
     const form = el("form", {}, note, el("button", {}, labels.send));
     form.onsubmit = (event) => {
       event.preventDefault();
-      votes[+(done.vote == "no")].focus();
+      votes[done.vote == "no" ? 1 : 0].focus();
       form.remove();
       send();
     };
