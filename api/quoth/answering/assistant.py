@@ -11,11 +11,11 @@ import orjson
 from quoth.answering import quotes
 from quoth.answering.citations import Citer
 from quoth.answering.claude.calls import Model, NoAnswer
-from quoth.answering.claude.client import CallFailed
 from quoth.answering.claude.prompt import Prompt, with_selection
+from quoth.answering.claude.reply import CallFailed
 from quoth.answering.claude.rounds import Rounds
 from quoth.answering.context import Context, gather
-from quoth.answering.events import Done, Error, Event, Mode, Reason, Status, Text
+from quoth.answering.events import Done, Error, Event, Label, Mode, Reason, Status, Text
 from quoth.answering.history import Turn
 from quoth.answering.question import Question
 from quoth.answering.services import Services
@@ -67,7 +67,7 @@ class Answer:
         visitor: str,
         origin: str = "",
     ) -> None:
-        self.citer = Citer(assistant.index, origin)
+        self._citer = Citer(assistant.index, origin)
         self._assistant = assistant
         self._question = question
         self._turns = turns
@@ -77,6 +77,7 @@ class Answer:
         self._first_text_ms: int | None = None
         self._pieces: list[str] = []
         self._rounds: Rounds | None = None
+        self._quoted: list[int] = []
         self._reason: Reason | None = None
         self._outcome: Outcome = "stopped"
         self._stands_alone = True
@@ -91,16 +92,16 @@ class Answer:
             index, settings = self._assistant.index, self._assistant.settings
             context = gather(index, self._question, self._turns, settings.context_tokens)
             self._stands_alone = context.stands_alone
-            yield self.citer.sources(context.ranked)
+            yield self._citer.sources(context.ranked)
             try:
                 self._rounds = self._plan(context)
                 async with aclosing(self._rounds.events()) as events:
                     async for event in events:
                         yield self._noted(event)
-                yield self._done(bool(self.citer.cited), truncated=self._rounds.truncated)
+                yield self._done(bool(self._citer.cited), truncated=self._rounds.truncated)
             except NoAnswer as failure:
                 # A cited answer from an earlier round stands, and must not be labelled as quotes.
-                if self.citer.cited and not failure.refused:
+                if self._citer.cited and not failure.refused:
                     yield self._done(True, truncated=True)
                     return
                 self._reason = failure.reason
@@ -116,6 +117,11 @@ class Answer:
             self._log(record)
             self._announce(record)
 
+    def link(self, href: str) -> str | None:
+        """The address that a link in the answer may have, or None if it must stay text."""
+        sent = self._rounds.prompt.shown if self._rounds else []
+        return self._citer.link(href, sent + self._quoted)
+
     @property
     def _mode(self) -> Mode:
         return "quotes" if self._reason else "claude"
@@ -126,11 +132,12 @@ class Answer:
             raise NoAnswer("no_key")
         prompt = Prompt(
             index=assistant.index,
-            citer=self.citer,
+            citer=self._citer,
             settings=assistant.settings,
             turns=self._turns,
             question=with_selection(question.question, question.selection),
             page_title=context.page.title if context.page else "",
+            scope=context.scope,
             sent=context.sent,
         )
         return Rounds(assistant.model, prompt, self._visitor)
@@ -138,11 +145,11 @@ class Answer:
     def _quotes(self, context: Context, *, remember: bool) -> Iterator[Event]:
         index = self._assistant.index
         excerpts = quotes.choose(index, context)
-        self.citer.shown += [excerpt.passage_id for excerpt in excerpts]
+        self._quoted = [excerpt.passage_id for excerpt in excerpts]
         yield Status("quoting")
         if self._pieces:
             yield Text("\n\n")
-        yield from quotes.quote(excerpts, self.citer)
+        yield from quotes.quote(excerpts, self._citer)
         if not excerpts:
             yield Text(labels_for(self._question.lang or index.site.lang)["nothing"])
         # A refused question stays out of the history, or it would be refused again each turn.
@@ -160,9 +167,18 @@ class Answer:
         is_covered = grounded or (self._rounds and self._rounds.has_cite_tags)
         self._outcome = "grounded" if is_covered else "ungrounded"
         asked = with_selection(self._question.question, (self._question.selection or "")[:1000])
-        turns = self._turns + [Turn(asked, "".join(self._pieces))] * remember
+        turns = [*self._turns, Turn(asked, "".join(self._pieces))] if remember else self._turns
         history = self._assistant.services.history.seal(turns)
-        return Done(self._id, history, self._mode, grounded, truncated, self._reason)
+        labels = self._labels(grounded, truncated)
+        return Done(self._id, history, self._mode, grounded, truncated, self._reason, labels)
+
+    def _labels(self, grounded: bool, truncated: bool) -> list[Label]:
+        labels: list[Label] = ["truncated"] if truncated else []
+        if self._mode == "quotes" and self._quoted:
+            labels += ["quotes"] if grounded else ["closest", "quotes"]
+        elif self._mode == "claude" and not grounded:
+            labels.append("uncited")
+        return labels
 
     def _error(self, code: str) -> Error:
         self._outcome = "error"
@@ -183,7 +199,7 @@ class Answer:
             outcome=self._outcome,
             mode=self._mode,
             reason=self._reason,
-            cited=[base_path + url for url in dict.fromkeys(self.citer.cited_pages)],
+            cited=[base_path + url for url in dict.fromkeys(self._citer.cited_pages)],
             cost_microusd=self._rounds.calls.cost_microusd if self._rounds else 0,
             first_text_ms=self._first_text_ms,
             total_ms=self._elapsed_ms(),
@@ -196,6 +212,6 @@ class Answer:
 
     def _announce(self, record: Record) -> None:
         fields = ("outcome", "mode", "reason", "page", "cost_microusd", "first_text_ms", "total_ms")
-        line = {"event": "answer", "citations": len(self.citer.cited)}
+        line = {"event": "answer", "citations": len(self._citer.cited)}
         line |= {name: getattr(record, name) for name in fields}
         answer_logger.info("%s", orjson.dumps(line).decode())

@@ -21,7 +21,6 @@ class Citer:
     def __init__(self, index: Index, origin: str) -> None:
         self.cited: dict[str, Citation] = {}
         self.cited_pages: list[str] = []
-        self.shown: list[int] = []  # The passages that the answer may draw on, in the order sent.
         self._index = index
         self._origin = origin
         self._links: dict[str, str | None] = {}
@@ -57,10 +56,10 @@ class Citer:
         self.cited_pages.append(page.url)
         return self.cited.setdefault(url, citation)
 
-    def link(self, href: str) -> str | None:
+    def link(self, href: str, shown: list[int]) -> str | None:
         """Where a link in the answer may lead: to a page of the site, or where a passage does."""
         if href not in self._links:
-            self._links[href] = self._own_page(href) or self._from_passage(href)
+            self._links[href] = self._own_page(href) or self._from_passage(href, shown)
         return self._links[href]
 
     def _own_page(self, href: str) -> str | None:
@@ -79,8 +78,8 @@ class Citer:
         anchor = unquote(parts.fragment)
         return self.passage_url(page, anchor if anchor in anchors else "")
 
-    def _from_passage(self, href: str) -> str | None:
-        for passage_id in self.shown:
+    def _from_passage(self, href: str, shown: list[int]) -> str | None:
+        for passage_id in shown:
             for sentence in self._index.passage(passage_id).sentences:
                 for address in _ADDRESS.findall(sentence.text):
                     if unquote(href) in (unquote(address), unquote(address).rstrip(".,;:!?)]")):

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from quoth.answering.history import Turn
 from quoth.answering.question import Question
 from quoth.answering.starters import starter_topic
+from quoth.indexing.retrieval import Scope, retrieve
 from quoth.indexing.search import Index, Query
 from quoth.indexing.store import Page
-from quoth.pages.model import squash
 
 # Ways to point at the current page, in the panel's languages.
 _THIS_PAGE = re.compile(
@@ -36,12 +36,12 @@ _LEANS_BACK = re.compile(
 )
 _LEANING_SHARE = 1.3
 _STANDING_SHARE = 0.2
-_PAGE_SHARE = 0.75
 
 
 @dataclass(frozen=True)
 class Context:
     query: Query
+    scope: Scope
     ranked: list[int]
     sent: list[int]
     page: Page | None
@@ -63,25 +63,13 @@ def gather(index: Index, question: Question, turns: list[Turn], tokens: int) -> 
         query = query.with_context(index.query(selection), 2 * _LEANING_SHARE)
     if not about_page:
         query = _with_conversation(index, query, turns)
-    ranked = index.search(query)
     is_wordless = not (query.terms or query.context)
-
-    first: list[int] = []
-    if page:
-        own = range(page.first, page.end)
-        matching = _holding(index, page, selection) + [at for at in ranked if at in own]
-        if about_page or is_wordless:
-            first = index.within([*matching, *own], int(tokens * _PAGE_SHARE))
-            ranked = list(dict.fromkeys(first + ranked))
-        else:
-            first = index.within([*ranked[:1], *matching[:2], page.first], tokens // 4)
-            ranked = list(dict.fromkeys(matching[: bool(selection)] + ranked))
-    if index.fits(tokens):
-        sent = list(range(len(index.sizes)))
-    else:
-        sent = index.worth_sending(ranked, tokens, first)
+    scope = Scope(tokens, page, about_page or is_wordless, selection)
+    found = retrieve(index, query, scope)
     stands_alone = not (about_page or query.leans)
-    return Context(query, ranked, sent, asked_from, about_page and is_wordless, stands_alone)
+    return Context(
+        query, scope, found.ranked, found.sent, asked_from, about_page and is_wordless, stands_alone
+    )
 
 
 def _with_conversation(index: Index, query: Query, turns: list[Turn]) -> Query:
@@ -95,11 +83,3 @@ def _with_conversation(index: Index, query: Query, turns: list[Turn]) -> Query:
         if not leans:
             break
     return query
-
-
-def _holding(index: Index, page: Page, selection: str) -> list[int]:
-    opening = squash(selection)[:40]
-    if not opening:
-        return []
-    passages = enumerate(index.passages(page.first, page.end), page.first)
-    return [at for at, p in passages if opening in squash("".join(s.text for s in p.sentences))][:1]

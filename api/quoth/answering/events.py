@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 Mode = Literal["claude", "quotes"]
+Label = Literal["truncated", "closest", "quotes", "uncited"]
 Reason = Literal["no_key", "budget", "unavailable"]
 
 
@@ -50,6 +51,7 @@ class Done:
     grounded: bool
     truncated: bool
     reason: Reason | None
+    labels: list[Label]  # What to tell the visitor of this answer, as keys of quoth.labels.
 
 
 @dataclass(frozen=True, slots=True)

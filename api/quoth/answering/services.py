@@ -4,7 +4,6 @@ import time
 from collections.abc import Callable
 
 from quoth.answering.claude.breaker import Breaker
-from quoth.answering.claude.client import Claude
 from quoth.answering.history import History
 from quoth.answering.keyring import load_secrets
 from quoth.home import Home
@@ -25,7 +24,12 @@ class Services:
         self.limiter = Limiter(home, self.warnings, clock)
         self.log = QuestionLog(home, self.warnings, clock)
         self.breaker = Breaker(clock)
-        self.claude = Claude(credentials) if credentials.api_key.get_secret_value() else None
+        self.claude = None
+        if credentials.api_key.get_secret_value():
+            # The SDK takes seconds to import, and a third of a worker's memory.
+            from quoth.answering.claude.client import Claude
+
+            self.claude = Claude(credentials)
 
     def visitor(self, address: str) -> str:
         return visitor_key(address, self.secrets[0])

@@ -26,7 +26,9 @@ def starters_for(index: Index, page: Page | None, owners: tuple[str, ...], lang:
         for topic in dict.fromkeys(topics)
         if len(topic) <= _LONGEST_TOPIC and any(map(str.isalpha, topic))
     ]
-    return ([labels["summarise"]] * bool(page) + questions)[:_MOST_STARTERS]
+    if page:
+        questions.insert(0, labels["summarise"])
+    return questions[:_MOST_STARTERS]
 
 
 def starter_topic(question: str) -> str | None:

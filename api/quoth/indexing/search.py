@@ -27,7 +27,6 @@ _MOST_PAIRS = 16
 _MOST_PAIR_CHECKS = 25_000
 _MOST_CORRECTIONS = 4
 _SHORTEST_TYPO = 5
-_TOKENS_PER_LEADER = 300
 _LIGHT_RARITY = 0.3
 
 _PAIRS_WEIGHT = 0.35
@@ -140,28 +139,6 @@ class Index(Store):
     def fits(self, tokens: int) -> bool:
         """Whether the whole site is small enough to send."""
         return self.total_size <= tokens * BYTES_PER_TOKEN
-
-    def worth_sending(self, ranked: list[int], tokens: int, first: Iterable[int] = ()) -> list[int]:
-        """The best passages that fit the budget, after any that must come first.
-
-        One long page can fill the ranking, so each of the leading pages is sure of one place.
-        """
-        best_of_page = {self.page_number(at): at for at in reversed(ranked)}
-        leaders = [at for at in ranked if best_of_page[self.page_number(at)] == at]
-        sure = leaders[: tokens // _TOKENS_PER_LEADER]
-        order = {at: rank for rank, at in enumerate(ranked)}
-        chosen = self.within([*first, *ranked[:3], *sure, *ranked], tokens)
-        return sorted(chosen, key=lambda at: order.get(at, len(order)))
-
-    def within(self, passage_ids: Iterable[int], tokens: int) -> list[int]:
-        """As many of these passages, in order, as fit the budget. The first always does."""
-        room = tokens * BYTES_PER_TOKEN
-        chosen: list[int] = []
-        for passage_id in dict.fromkeys(passage_ids):
-            if self.sizes[passage_id] <= room or not chosen:
-                chosen.append(passage_id)
-                room -= self.sizes[passage_id]
-        return chosen
 
     def _reads(self, query: Query, scores: dict[int, float]) -> bool:
         """Whether the embedding model can be trusted with this question."""

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import urlsplit
 
+from quoth.answering.context import gather
+from quoth.answering.question import LONGEST_QUESTION, Question
 from quoth.errors import QuothError
 from quoth.files import read_text
 from quoth.indexing.search import Index
@@ -52,9 +54,11 @@ def read_cases(path: Path) -> list[Case]:
             question, pages = fields["question"], fields["pages"]
             pages = [pages] if isinstance(pages, str) else pages
             valid = isinstance(pages, list) and pages and all(isinstance(p, str) for p in pages)
-            if not (valid and all(map(_path, pages)) and question.strip().encode()):
+            if not (
+                valid and all(map(_path, pages)) and Question(question=question[:LONGEST_QUESTION])
+            ):
                 raise ValueError
-        except (ValueError, KeyError, AttributeError, RecursionError) as error:
+        except (ValueError, KeyError, TypeError, AttributeError, RecursionError) as error:
             is_json = not isinstance(error, json.JSONDecodeError)
             cause = "needs a question and its pages" if is_json else "is not one JSON object"
             raise QuothError(f"{path}, line {number} {cause}. Write it like {_EXAMPLE}") from None
@@ -69,15 +73,17 @@ def evaluate(index: Index, cases: list[Case], context_tokens: int) -> list[Resul
     for case in progress(cases, "Searching"):
         named = {page: index.page_at(_path(page)) for page in case.pages}
         gold = {page.url for page in named.values() if page}
-        ranked = index.search(index.query(case.question))
-        found = [page.url for page in index.best_pages(ranked, 10)]
-        sent = {index.page_of(at).url for at in index.worth_sending(ranked, context_tokens)}
+        context = gather(
+            index, Question(question=case.question[:LONGEST_QUESTION]), [], context_tokens
+        )
+        found = [page.url for page in index.best_pages(context.ranked, 10)]
+        sent = {index.page_of(at).url for at in context.sent}
         results.append(
             Result(
                 question=case.question,
                 pages=case.pages,
                 rank=next((rank for rank, url in enumerate(found, 1) if url in gold), None),
-                sent=bool(gold if index.fits(context_tokens) else gold & sent),
+                sent=bool(gold & sent),
                 found=found[:3],
                 unindexed=[name for name, page in named.items() if page is None],
             )

@@ -96,7 +96,8 @@ def _lines(report: Report) -> Iterator[str]:
         )
         yield "\nContent gaps: no grounded answer, or a down vote"
         yield from (line for gap in report.gaps[:_ROWS] for line in _gap(gap))
-        yield from ["  None."] * (not report.gaps)
+        if not report.gaps:
+            yield "  None."
         yield "\nMost asked"
         yield from (
             f"{topic.count:>7,}  {_short(topic.question)}" for topic in report.topics[:_ROWS]
@@ -106,7 +107,8 @@ def _lines(report: Report) -> Iterator[str]:
             yield f"{page.count:>7,}  {_short(page.title)}  {_short(page.url)}"
         yield f"\nNever cited: {counted(len(report.never_cited), 'page')}"
         yield from (f"{'':>9}{_short(page.url)}" for page in report.never_cited[:_ROWS])
-        yield from [f"{'':>9}… --html lists them all"] * (len(report.never_cited) > _ROWS)
+        if len(report.never_cited) > _ROWS:
+            yield f"{'':>9}… --html lists them all"
 
     budget = report.daily_budget_usd
     yield f"\nBy day, against caps of {report.daily_answers:,} answers and {_money(budget)}"

@@ -39,7 +39,8 @@ async def ask(home: Home, question: Question, *, as_json: bool) -> None:
                     click.echo(inert(_inline(event, quoting)), nl=False)
     finally:
         await services.close()
-    citations, last = list(answer.citer.cited.values()), seen[-1]
+    citations = list({each.n: each for each in seen if isinstance(each, Citation)}.values())
+    last = seen[-1]
     if as_json:
         click.echo(json.dumps(_summary(seen, citations), indent=2))
     else:
@@ -60,12 +61,7 @@ def _inline(event: Event, quoting: bool) -> str:
 
 def _footer(last: Event, citations: list[Citation]) -> list[str]:
     labels = labels_for("en")
-    notes = []
-    if isinstance(last, Done):
-        if last.mode == "quotes" and citations:
-            notes.append(f"{labels['quotes']}." if last.grounded else labels["closest"])
-        notes += [labels["uncited"]] * (last.mode == "claude" and not last.grounded)
-        notes += [labels["truncated"]] * last.truncated
+    notes = [labels[name] for name in last.labels] if isinstance(last, Done) else []
     sources = [f"[{each.n}] {one_line(each.title)}\n    {each.url}" for each in citations]
     return ["", *notes, *sources] if notes or sources else []
 

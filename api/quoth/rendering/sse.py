@@ -12,7 +12,7 @@ from quoth.rendering.to_html import CARET, Renderer
 
 
 async def event_stream(answer: Answer, labels: dict[str, str]) -> AsyncGenerator[bytes]:
-    drawing = Incremental(Renderer(answer.citer.link, labels["source"]))
+    drawing = Incremental(Renderer(answer.link, labels["source"]))
     async with aclosing(answer.events()) as events:
         async for event in events:
             if isinstance(event, Text):

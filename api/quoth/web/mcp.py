@@ -13,6 +13,7 @@ from starlette.requests import Request
 
 from quoth.answering.citations import Citer
 from quoth.answering.question import LONGEST_QUESTION
+from quoth.indexing.retrieval import Scope, retrieve
 from quoth.pages.model import Kind
 from quoth.pages.to_markdown import to_markdown
 from quoth.web.served import Served
@@ -38,7 +39,7 @@ async def search(
     served, citer = _site(context)
     index = served.index
     results = []
-    for passage_id in index.search(index.query(query))[:_MOST_RESULTS]:
+    for passage_id in retrieve(index, index.query(query), Scope()).ranked[:_MOST_RESULTS]:
         page, passage = index.page_of(passage_id), index.passage(passage_id)
         text = "".join(to_markdown(s for s in passage.sentences if s.kind != Kind.HEADING))
         title = " > ".join((page.title, *passage.headings))

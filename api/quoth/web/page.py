@@ -61,7 +61,7 @@ class AskPage:
 
     async def stream(self, answer: Answer, question: str) -> AsyncGenerator[bytes]:
         labels, parts = self._labels, self._parts
-        renderer = Renderer(answer.citer.link, labels["source"], hover_titles=True)
+        renderer = Renderer(answer.link, labels["source"], hover_titles=True)
         drawing, appender = Incremental(renderer), AppendOnly()
         yield (self._opening() + str(parts.asked(question))).encode()
         async with aclosing(answer.events()) as events:
@@ -72,7 +72,7 @@ class AskPage:
                     html = appender.update(drawing.cite(event))
                 else:
                     html = appender.update(drawing.finish(), final=True)
-                    html += self._aside(event, list(answer.citer.cited.values()), question)
+                    html += self._aside(event, list(renderer.citations.values()), question)
                 if html:
                     yield html.encode()
 
@@ -90,15 +90,14 @@ class AskPage:
                 return str(parts.withdrawn()) + self._flag(labels["refused"]) + self._closing()
             return self._flag(labels["failed"]) + self._closing(question)
 
-        by_model = event.mode == "claude"
-        html = self._flag(labels["truncated"]) if event.truncated else ""
-        if citations and not by_model:
-            html += str(parts.aside(labels["quotes"]))
+        html = "".join(
+            str(parts.aside(labels[name])) if name == "quotes" else self._flag(labels[name])
+            for name in event.labels
+        )
         if not event.grounded:
-            message = labels["uncited"] if by_model else labels["closest"] if citations else ""
-            html += self._flag(message, self._contact)
+            html += self._flag("", self._contact)
         if citations:
-            html += str(parts.cited(labels, citations, by_model))
+            html += str(parts.cited(labels, citations, event.mode == "claude"))
         self._fields["history"] = event.history
         if self._served.settings.question_log:
             html += str(parts.feedback(labels, self._fields | {"id": event.id}))

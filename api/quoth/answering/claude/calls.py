@@ -4,18 +4,22 @@ import asyncio
 from collections.abc import AsyncGenerator
 from contextlib import aclosing, suppress
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import anyio
 import orjson
 
 from quoth.answering.claude.breaker import Breaker
-from quoth.answering.claude.client import CallFailed, Claude, Deadline, Json, Reply
+from quoth.answering.claude.reply import CallFailed, Deadline, Json, Reply
 from quoth.answering.events import Reason
 from quoth.errors import StoreDown
 from quoth.limits.arithmetic import HIDDEN_PROMPT_TOKENS, Price, cost_microusd, most_microusd
 from quoth.limits.limiter import Limiter, Reservation
 from quoth.settings import Settings
 from quoth.terminal import Warnings
+
+if TYPE_CHECKING:
+    from quoth.answering.claude.client import Claude
 
 # Only a finished call says what it cost, so one whose visitor saw none of it gets time to finish.
 _FOLLOW_S = 10
@@ -35,7 +39,7 @@ class NoAnswer(Exception):
 
 @dataclass(frozen=True)
 class Model:
-    claude: Claude
+    claude: "Claude"
     breaker: Breaker
     prices: tuple[Price, ...]
     limiter: Limiter

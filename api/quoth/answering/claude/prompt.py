@@ -7,8 +7,9 @@ from itertools import chain
 import orjson
 
 from quoth.answering.citations import Citer
-from quoth.answering.claude.client import Json
+from quoth.answering.claude.reply import Json
 from quoth.answering.history import Turn
+from quoth.indexing.retrieval import Scope
 from quoth.indexing.search import Index
 from quoth.pages.model import Kind, Sentence
 from quoth.settings import Settings
@@ -66,6 +67,7 @@ class Prompt:
     turns: list[Turn]
     question: str
     page_title: str
+    scope: Scope
     sent: list[int]
     searches: list[Search] = field(default_factory=list)
     is_flat: bool = False
@@ -87,11 +89,15 @@ class Prompt:
     def has_tool(self) -> bool:
         return self.cites_natively and not self.has_whole_site and not self.is_flat
 
-    def flatten(self) -> None:
-        """Send what the searches found with the question, in the same order, and replay nothing."""
+    @property
+    def shown(self) -> list[int]:
+        """Every passage of the request, in the order by which the model's citations count them."""
         found = [ids for search in self.searches for ids in search.results.values()]
-        self.sent = list(chain(self.sent, *found))
-        self.searches, self.is_flat = [], True
+        return list(chain(self.sent, *found))
+
+    def flatten(self) -> None:
+        """Send what the searches found with the question, and replay nothing."""
+        self.sent, self.searches, self.is_flat = self.shown, [], True
 
     def encode(self) -> bytes:
         settings = self.settings

@@ -4,15 +4,17 @@ import asyncio
 import re
 from collections.abc import AsyncGenerator, Iterator
 from contextlib import aclosing
+from dataclasses import replace
 
 import orjson
 
 from quoth.answering.claude.calls import Calls, Model, NoAnswer
 from quoth.answering.claude.cite_tags import CiteTagReader, Claim, source_of
-from quoth.answering.claude.client import CallFailed, Deadline, Json, Reply
 from quoth.answering.claude.markers import MarkerReader, closest_sentence
 from quoth.answering.claude.prompt import MOST_SEARCHES, SEARCH_TOOL, Prompt, Search
+from quoth.answering.claude.reply import CallFailed, Deadline, Json, Reply
 from quoth.answering.events import Citation, Event, Status, Text
+from quoth.indexing.retrieval import retrieve
 
 _RETRY_PAUSE_S = 0.3
 _LONGEST_PAUSE_S = 2
@@ -30,18 +32,17 @@ class Rounds:
         self.has_cite_tags = False
         self.truncated = False
         self._model = model
-        self._prompt = prompt
+        self.prompt = prompt
         self._replayed_tokens = 0
         self._reply = Reply()
         self._wrote = False  # In this round.
         self._lead = ""  # Blank text, held until it is known to open something.
         self._recent = ""
-        prompt.citer.shown = list(prompt.sent)
 
     async def events(self) -> AsyncGenerator[Event]:
         """Raises NoAnswer, or CallFailed if the answer broke off."""
         await self.calls.check_model()
-        now, deadline = asyncio.get_running_loop().time, Deadline.start(self._prompt.settings)
+        now, deadline = asyncio.get_running_loop().time, Deadline.start(self.prompt.settings)
         may_retry = True
         while True:
             try:
@@ -49,9 +50,9 @@ class Rounds:
                     async for event in events:
                         yield event
             except CallFailed as failure:
-                if failure.kind == "400" and self._prompt.searches:
+                if failure.kind == "400" and self.prompt.searches:
                     # The API may refuse a blank text block, or a signature once that is dropped.
-                    self._prompt.flatten()
+                    self.prompt.flatten()
                     self._replayed_tokens = 0
                     continue
                 pause_s = failure.retry_after_s
@@ -84,7 +85,7 @@ class Rounds:
         self.truncated = self._reply.stop_reason in _CUT_SHORT
 
     async def _attempt(self, deadline: Deadline) -> AsyncGenerator[Event]:
-        prompt, self._reply = self._prompt, Reply()
+        prompt, self._reply = self.prompt, Reply()
         reader = CiteTagReader() if prompt.cites_natively else MarkerReader(len(prompt.sent))
         # Replayed thinking is billed at its full length, though only its signature is sent.
         pieces = self.calls.stream(
@@ -125,52 +126,50 @@ class Rounds:
 
     def _cite_claim(self, claim: Claim) -> Citation | None:
         self.has_cite_tags = True
-        citer = self._prompt.citer
-        found = source_of(self._prompt.index, citer.shown, claim)
+        citer = self.prompt.citer
+        found = source_of(self.prompt.index, self.prompt.shown, claim)
         return citer.cite(found[0], found[1], found[1]) if found else None
 
     def _cite_number(self, number: int) -> Citation:
-        passage_id = self._prompt.sent[number - 1]
+        passage_id = self.prompt.shown[number - 1]
         claim = re.split(r"(?<=[.!?])\s|\n", self._recent.strip())[-1]
-        at = closest_sentence(self._prompt.index, passage_id, claim)
-        return self._prompt.citer.cite(passage_id, at, at)
+        at = closest_sentence(self.prompt.index, passage_id, claim)
+        return self.prompt.citer.cite(passage_id, at, at)
 
     def _cite_blocks(self, citation: Json) -> Citation | None:
         """None for a citation of something that was never sent."""
-        citer = self._prompt.citer
+        citer, shown = self.prompt.citer, self.prompt.shown
         match citation:
             case {
                 "type": "search_result_location",
                 "search_result_index": int(result),
                 "start_block_index": int(start),
                 "end_block_index": int(end),
-            } if 0 <= result < len(citer.shown) and start >= 0:
-                passage_id = citer.shown[result]
-                cited = self._prompt.index.passage(passage_id).citable[start : max(end, start + 1)]
+            } if 0 <= result < len(shown) and start >= 0:
+                passage_id = shown[result]
+                cited = self.prompt.index.passage(passage_id).citable[start : max(end, start + 1)]
                 return citer.cite(passage_id, cited[0], cited[-1]) if cited else None
         return None
 
     def _search(self) -> Iterator[Event]:
         """Run the searches that the round ended with, if it did and may."""
-        prompt, reply, index = self._prompt, self._reply, self._prompt.index
+        prompt, reply, index = self.prompt, self._reply, self.prompt.index
         calls = [block for block in reply.blocks if block["type"] == "tool_use"]
         may_search = prompt.has_tool and len(prompt.searches) < MOST_SEARCHES
         if reply.stop_reason != "tool_use" or not calls or not may_search:
             return
-        results = {}
+        # The API writes blank text blocks, but does not accept them.
+        search = Search([b for b in reply.blocks if b["type"] != "text" or b["text"].strip()], {})
+        prompt.searches.append(search)
+        tokens = prompt.scope.tokens // (2 * len(calls))
         for call in calls:
             query = _read_query(call)
             yield Status("searching", query)
-            ranked = index.search(index.query(query))
-            new = [at for at in ranked if at not in prompt.citer.shown]
-            tokens = prompt.settings.context_tokens // (2 * len(calls))
-            results[call["id"]] = index.worth_sending(new, tokens)
-            prompt.citer.shown += results[call["id"]]
-            if ranked:
-                yield prompt.citer.sources(ranked)
-        # The API writes blank text blocks, but does not accept them.
-        blocks = [b for b in reply.blocks if b["type"] != "text" or b["text"].strip()]
-        prompt.searches.append(Search(blocks, results))
+            scope = replace(prompt.scope, tokens=tokens, page=None, seen=set(prompt.shown))
+            found = retrieve(index, index.query(query), scope)
+            search.results[call["id"]] = found.sent
+            if found.ranked:
+                yield prompt.citer.sources(found.ranked)
         self._replayed_tokens += reply.final_output or prompt.settings.max_tokens
 
 

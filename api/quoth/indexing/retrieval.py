@@ -1,0 +1,80 @@
+"""The one way that passages leave an index, for answers, the model's tool, MCP and evaluation."""
+
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass
+
+from quoth.indexing.search import BYTES_PER_TOKEN, Index, Query
+from quoth.indexing.store import Page
+from quoth.pages.model import squash
+
+_PAGE_SHARE = 0.75
+_TOKENS_PER_LEADER = 300
+
+
+@dataclass(frozen=True)
+class Scope:
+    """Where a question is asked from, and how much may be read for it."""
+
+    tokens: int = 0
+    page: Page | None = None
+    is_about_page: bool = False
+    selection: str = ""
+    seen: Collection[int] = ()  # Passages that need not be sent again.
+
+
+@dataclass(frozen=True)
+class Found:
+    ranked: list[int]  # Passage ids, best first.
+    sent: list[int]  # Those that a model should read, within the scope's tokens.
+
+
+def retrieve(index: Index, query: Query, scope: Scope) -> Found:
+    ranked, first = _with_page(index, index.search(query), scope)
+    if index.fits(scope.tokens):
+        return Found(ranked, list(range(len(index.sizes))))
+    unseen = [at for at in ranked if at not in scope.seen]
+    return Found(ranked, _worth_sending(index, unseen, scope.tokens, first))
+
+
+def _with_page(index: Index, ranked: list[int], scope: Scope) -> tuple[list[int], list[int]]:
+    """The ranking as the asking page changes it, and the passages that must be sent."""
+    if not (page := scope.page):
+        return ranked, []
+    own = range(page.first, page.end)
+    matching = _holding(index, page, scope.selection) + [at for at in ranked if at in own]
+    if scope.is_about_page:
+        first = _within(index, [*matching, *own], int(scope.tokens * _PAGE_SHARE))
+        return list(dict.fromkeys(first + ranked)), first
+    first = _within(index, [*ranked[:1], *matching[:2], page.first], scope.tokens // 4)
+    if scope.selection:
+        ranked = list(dict.fromkeys(matching[:1] + ranked))
+    return ranked, first
+
+
+def _holding(index: Index, page: Page, selection: str) -> list[int]:
+    opening = squash(selection)[:40]
+    if not opening:
+        return []
+    passages = enumerate(index.passages(page.first, page.end), page.first)
+    return [at for at, p in passages if opening in squash("".join(s.text for s in p.sentences))][:1]
+
+
+def _worth_sending(index: Index, ranked: list[int], tokens: int, first: list[int]) -> list[int]:
+    """One long page can fill the ranking, so each of the leading pages is sure of one place."""
+    best_of_page = {index.page_number(at): at for at in reversed(ranked)}
+    leaders = [at for at in ranked if best_of_page[index.page_number(at)] == at]
+    sure = leaders[: tokens // _TOKENS_PER_LEADER]
+    order = {at: rank for rank, at in enumerate(ranked)}
+    chosen = _within(index, [*first, *ranked[:3], *sure, *ranked], tokens)
+    return sorted(chosen, key=lambda at: order.get(at, len(order)))
+
+
+def _within(index: Index, passage_ids: Iterable[int], tokens: int) -> list[int]:
+    """As many of these passages, in order, as fit the budget. The first always does."""
+    room = tokens * BYTES_PER_TOKEN
+    chosen: list[int] = []
+    for passage_id in dict.fromkeys(passage_ids):
+        if index.sizes[passage_id] <= room or not chosen:
+            chosen.append(passage_id)
+            room -= index.sizes[passage_id]
+    return chosen
