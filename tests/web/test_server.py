@@ -55,7 +55,7 @@ def test_a_server_imports_only_what_its_release_uses(prepare, keep):
     assert server.ask().citations
     assert server.http.get("/").status_code == 200
     assert server.http.post("/ask/mcp", json=ping).status_code == 404
-    assert not imported(server) & {"mcp", "selectolax"}
+    assert not imported(server) & {"anthropic", "mcp", "selectolax"}
 
     prepare(key=None, mcp=True)
     assert server.http.post("/ask/mcp", json=ping).json()["result"] == {}
