@@ -98,6 +98,7 @@ def test_a_dotenv_line_that_would_be_ignored_is_named(tmp_path, line, named):
 
 def test_other_lines_of_dotenv_are_left_alone(tmp_path):
     lines = "# QUOTH_X: 1\nnot: ours\nMY_QUOTH_URL=QUOTH_Y\nQUOTH_MODEL=\nANTHROPIC_LOG=x\n"
+    lines += "ADS_DAILY_BUDGET_USD=5\nANTHROPIC_API_KEY\n"
     write(tmp_path, {".env": lines + "export quoth_max_tokens = '5' # QUOTH_Z"})
     assert load_settings(tmp_path).max_tokens == 5
 

@@ -12,7 +12,7 @@ from dotenv.parser import parse_stream
 from quoth.errors import QuothError
 from quoth.files import read_text
 
-_OURS = re.compile(r"(?im)^[^#=\n]*?\b((?:QUOTH|ANTHROPIC)_\w+|\w*DAILY_BUDGET_USD)")
+_OURS = re.compile(r"(?im)^[^#=\n]*?\b((?:QUOTH|ANTHROPIC)_\w+|(?:Q\w{3,5}_)?DAILY_BUDGET_USD)")
 
 
 def checked_dotenv(folder: Path, known: Collection[str]) -> Path | None:
@@ -29,6 +29,8 @@ def checked_dotenv(folder: Path, known: Collection[str]) -> Path | None:
         for found in _OURS.finditer(binding.original.string):
             name = found[1]
             line = binding.original.line + found.string.count("\n", 0, found.start(1))
+            if binding.original.string.strip() == name and name.startswith("ANTHROPIC_"):
+                continue  # To Docker, a bare name passes the variable on.
             if name != binding.key or binding.value is None:
                 fault = "cannot be read. Write it as NAME=value, on a line of its own"
             elif name.upper() not in known and not name.upper().startswith("ANTHROPIC_"):

@@ -3,7 +3,7 @@
 import pytest
 
 from tests.limits.test_limiter import burst, spent, visitor
-from tests.support.fake_claude import CUT, HANG, Status, cite_closest
+from tests.support.fake_claude import CUT, HANG, Status, Text, cite_closest, says
 from tests.support.servers import until
 
 
@@ -47,9 +47,10 @@ def test_probes_are_rare_and_cheap_and_end_the_outage(serve, claude, clock):
     assert spent(server.folder, clock.now).cost_microusd >= claude.bill_microusd()
 
 
-def test_a_burst_into_silence_makes_few_calls(serve, claude, clock):
+@pytest.mark.parametrize("silence", [HANG, says(Text([HANG]))])
+def test_a_burst_into_silence_makes_few_calls(serve, claude, clock, silence):
     server = serve(first_text_timeout_s=2)
-    claude.default = HANG
+    claude.default = silence
     assert burst([server], 150, visitor) == {"unavailable": 150}
     assert len(claude.requests) <= 18
     until(lambda: spent(server.folder, clock.now).answers == len(claude.requests))

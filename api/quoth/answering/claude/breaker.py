@@ -41,9 +41,13 @@ class Breaker:
             self._wake()
 
     def heard(self) -> None:
-        """The model has begun a reply."""
+        """The model has begun to think or to write."""
         self._unanswered.clear()
         self._wake()
+
+    def probed(self) -> None:
+        """A probe got its reply. Real calls may still fail, so one failure trips it again."""
+        self._failures = min(self._failures, FAILURES_TO_TRIP - 1)
 
     def succeeded(self) -> None:
         self._failures = 0

@@ -78,7 +78,7 @@ class Calls:
                 raise NoAnswer("unavailable") from None
         finally:
             self._settle(reservation, reply, 1)
-        self._succeeded()
+        model.breaker.probed()
 
     async def stream(
         self, body: bytes, reply: Reply, deadline: Deadline, *, unseen_tokens: int, caching: bool
@@ -91,7 +91,7 @@ class Calls:
             reservation = await self._reserve(0 if self._counted else 1, most)
         try:
             await self._enter(reply, deadline)
-            pieces = model.claude.stream(body, reply, deadline, on_start=model.breaker.heard)
+            pieces = model.claude.stream(body, reply, deadline, on_output=model.breaker.heard)
             async with aclosing(pieces):
                 if (first := await self._first(pieces)) is not None:
                     yield first

@@ -57,7 +57,7 @@ class Claude:
         body: bytes,
         reply: Reply,
         deadline: Deadline,
-        on_start: Callable[[], None] | None = None,
+        on_output: Callable[[], None] | None = None,
     ) -> AsyncGenerator[str | Json]:
         """Yields each piece of text, and each citation once its block ends. Raises CallFailed."""
         now = asyncio.get_running_loop().time
@@ -76,16 +76,18 @@ class Claude:
                 event = orjson.loads(frame.data)
                 if event["type"] == "message_stop":
                     return
+                # Unless thinking is shown, nothing more comes until it is over.
+                thinks = event.get("content_block", {}).get("type") in _THINKING
+                is_output = thinks or event["type"] == "content_block_delta"
+                if is_output and on_output:
+                    on_output()
+                    on_output = None
+                if thinks:
+                    patience_s = max(deadline.first_text_s, deadline.stall_s)
                 for piece in apply(event, reply):
                     patience_s = deadline.stall_s
                     yield piece
-                if event["type"] == "content_block_delta":
-                    deadline.silence = now() + patience_s
-                elif event["type"] == "message_start" and on_start:
-                    on_start()
-                elif event.get("content_block", {}).get("type") in _THINKING:
-                    # Unless thinking is shown, nothing more comes until it is over.
-                    patience_s = max(deadline.first_text_s, deadline.stall_s)
+                if is_output:
                     deadline.silence = now() + patience_s
         except TimeoutError:
             raise CallFailed("timeout", "the model went silent or took too long.") from None
