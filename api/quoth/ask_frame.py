@@ -32,12 +32,12 @@ def plain_frame(name: str, lang: str, ask_path: str) -> str:
     return template.render(name=name, home=home, labels=labels_for(lang), slot=SLOT)
 
 
-def offline_page(shell: str, lang: str, api_address: str, settings: Settings) -> str:
+def offline_page(frame: str, lang: str, api_address: str, settings: Settings) -> str:
     """What a static host shows. With the API elsewhere, it has a form that leads there."""
     labels, template = labels_for(lang), templates("quoth").get_template("offline.html")
     # The build cannot know whether the server has a key, so it says the most that may happen.
     line = notice(labels, settings, has_key=True)
-    return shell.replace(SLOT, SLOT + template.render(labels=labels, api=api_address, notice=line))
+    return frame.replace(SLOT, SLOT + template.render(labels=labels, api=api_address, notice=line))
 
 
 def notice(labels: dict[str, str], settings: Settings, *, has_key: bool) -> str:

@@ -19,7 +19,7 @@ INDEXES = "indexes"
 PELICAN_CONFIG = "pelicanconf.py"
 RELEASE_ID = re.compile(r"\d{8}-\d{6}-[0-9a-f]{7}")
 
-# Settings, releases, and the copies that editors keep of a draft.
+# Settings, releases, and the backup copies that editors keep.
 PRIVATE_PATH = re.compile(
     rf"(?i)(^|/)({re.escape(SETTINGS_FILE)}[^/]*$|{RELEASES}/{RELEASE_ID.pattern}/)|(~|#|\.sw[op])$"
 )

@@ -29,7 +29,7 @@ def test_no_text_is_lost_or_repeated_and_passages_stay_small(blocks):
     def letters(items):
         return "".join("".join(i.text for i in items if i.kind != Kind.HEADING).split())
 
-    passages = split_passages(Document("a", "a", "T", "en", blocks))
+    passages = split_passages(Document("a", "a", "T", "en", blocks=blocks))
     assert letters(s for passage in passages for s in passage.sentences) == letters(blocks)
     for passage in passages:
         assert 0 < len(letters(passage.sentences)) <= 2700

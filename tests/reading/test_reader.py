@@ -3,17 +3,17 @@ import pytest
 from quoth.pages.model import Kind, Skipped
 from quoth.pages.passages import split_passages
 from quoth.reading.reader import Entry, read_document
-from tests.support.sites import html, page, write
+from tests.support.sites import html, page
 
 PROSE = "<p>The kettle boils water for the whole household in about three minutes.</p>"
 KETTLE = "The kettle boils water for the whole household in about three minutes."
 
 
 @pytest.fixture
-def read(tmp_path):
+def read():
     def read(source, selector="", **entry):
-        write(tmp_path, {"a.html": source})
-        return read_document(tmp_path, Entry("a.html", "a.html", **entry), "", selector)
+        content = source if isinstance(source, bytes) else source.encode()
+        return read_document(content, Entry("a.html", "a.html", **entry), "", selector)
 
     return read
 

@@ -6,17 +6,18 @@ from bisect import bisect_right
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
-from typing import NamedTuple
 from urllib.parse import urlsplit
 
 import orjson
+from pydantic import TypeAdapter
 
 from quoth.errors import QuothError
-from quoth.pages.model import Passage, Sentence
+from quoth.pages.model import Facts, Passage, Sentence
 from quoth.pages.urls import page_key
 from quoth.settings import origin_of
 
-FORMAT = 1
+# A site's and a page's fields are stored by name, so a new one with a default needs no new format.
+FORMAT = 2
 STORE_FILE = "site.sqlite"
 _REMEDY = "Run `quoth build`, `quoth index` or `quoth publish` again."
 SCHEMA = f"""
@@ -35,9 +36,9 @@ class Site:
     name: str
     url: str  # With no slash at the end. It may be just a path, or empty.
     lang: str
-    folder: str  # The built files, relative to the index.
     ask_path: str
-    shell: str = ""  # The theme's page around the no-script form.
+    folder: str = ""  # The built files, relative to the index.
+    frame: str = ""  # The theme's page around the no-script form.
 
     @property
     def base_path(self) -> str:
@@ -48,17 +49,22 @@ class Site:
         return origin_of(self.url)
 
 
-class Page(NamedTuple):
-    url: str  # Relative to the site's root, so that an index works on any host.
-    path: str
-    title: str
-    lang: str
-    latin: str
+@dataclass(slots=True, kw_only=True)
+class Page(Facts):
+    """A page in the index."""
+
+    latin: str  # The language of its words in Latin script.
     first: int  # Its passages have consecutive ids.
     end: int
     prior: float
-    starters: list[str]
-    copies: list[str]
+
+
+# These fill in the fields that a record lacks, and ignore those that they do not know.
+_SITE = TypeAdapter(Site)
+_PAGES = TypeAdapter(list[Page])
+_FORMAT_1_PAGE = (
+    "url", "path", "title", "lang", "latin", "first", "end", "prior", "starters", "copies",
+)  # fmt: skip
 
 
 def encode(passage: Passage) -> bytes:
@@ -78,14 +84,10 @@ class Store:
             address = f"{(folder / STORE_FILE).resolve().as_uri()}?immutable=1&mode=ro"
             self._db = sqlite3.connect(address, uri=True, check_same_thread=False)
             weakref.finalize(self, self._db.close)
-            if self._db.execute("PRAGMA user_version").fetchone()[0] != FORMAT:
-                raise QuothError(f"The index in {folder} is from another Quoth version. {_REMEDY}")
-            self.site = Site(**orjson.loads(self._db.execute("SELECT * FROM site").fetchone()[0]))
-            rows = self._db.execute("SELECT json FROM pages ORDER BY id")
-            self.pages = [Page(*orjson.loads(row)) for (row,) in rows]
+            self.site, self.pages = self._records()
             rows = self._db.execute("SELECT size FROM passages ORDER BY id")
             self.sizes: list[int] = [size for (size,) in rows]  # Bytes of text, by passage.
-        except sqlite3.Error as error:
+        except (sqlite3.Error, ValueError) as error:
             raise unreadable(folder, error) from None
         self.total_size = sum(self.sizes)
         self._firsts = [page.first for page in self.pages]
@@ -94,6 +96,18 @@ class Store:
         self._by_url = {page.url: page for page in self.pages}
         self._copies = {page_key(copy): page for page in self.pages for copy in page.copies}
         self.vocabulary = lru_cache(maxsize=None)(self._vocabulary)
+
+    def _records(self) -> tuple[Site, list[Page]]:
+        (version,) = self._db.execute("PRAGMA user_version").fetchone()
+        if not 1 <= version <= FORMAT:
+            raise QuothError(f"The index in {self.folder} is from another Quoth version. {_REMEDY}")
+        site = orjson.loads(self._db.execute("SELECT json FROM site").fetchone()[0])
+        rows = self._db.execute("SELECT json FROM pages ORDER BY id")
+        pages = [orjson.loads(row) for (row,) in rows]
+        if version == 1:
+            site["frame"] = site.get("shell", "")
+            pages = [dict(zip(_FORMAT_1_PAGE, page, strict=True)) for page in pages]
+        return _SITE.validate_python(site), _PAGES.validate_python(pages)
 
     @property
     def site_folder(self) -> Path:

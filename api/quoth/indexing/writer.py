@@ -94,18 +94,13 @@ def write_index(folder: Path, site: Site, documents: list[Document], home: Home)
             _add(page_terms, number, text="".join(whole), name=terms_of(page_key(document.url)))
             size = sum(row[1] for row in rows)
             page = Page(
-                url=document.url,
-                path=document.path,
-                title=document.title,
-                lang=document.lang,
+                **document.facts(),
                 latin=latin,
                 first=first,
                 end=first + len(passages),
                 prior=_prior(inbound[page_key(document.url)], most_inbound, size),
-                starters=list(document.starters),
-                copies=document.copies,
             )
-            db.execute("INSERT INTO pages VALUES (?, ?)", (number, orjson.dumps(list(page))))
+            db.execute("INSERT INTO pages VALUES (?, ?)", (number, orjson.dumps(page)))
             first = page.end
         vocabulary = {word for analyser in analysers.values() for word in analyser.vocabulary}
         words = sorted(sorted(vocabulary), key=len)

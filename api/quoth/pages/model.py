@@ -3,9 +3,9 @@
 import gc
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from enum import IntEnum
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 # Unicode noncharacters, which no page has a use for, carry structure inside plain strings.
 CODE_ON = "\ufdd0"
@@ -88,21 +88,33 @@ class Passage(NamedTuple):
 
 
 @dataclass(slots=True)
-class Document:
-    """A page as read from its HTML. `path` and `url` are relative to the site's root."""
+class Facts:
+    """What is known of a page, from its generator through to the index.
+
+    A new fact is a field here, with a default for the indexes that were written without it.
+    """
 
     path: str
-    url: str
-    title: str
-    lang: str
-    blocks: list[Block]
+    url: str  # Like `path`, relative to the site's root, so that an index works on any host.
+    title: str = ""
+    lang: str = ""
     description: str = ""
-    starters: tuple[str, ...] = ()
+    starters: list[str] = field(default_factory=list)
+    copies: list[str] = field(default_factory=list)  # Paths of pages skipped in its favour.
+
+    def facts(self) -> dict[str, Any]:
+        return {fact.name: getattr(self, fact.name) for fact in fields(Facts)}
+
+
+@dataclass(slots=True, kw_only=True)
+class Document(Facts):
+    """A page as read from its HTML. Only its facts and its text are stored."""
+
+    blocks: list[Block]
     canonical: str = ""
     links: frozenset[str] = frozenset()
     teased: tuple[str, ...] = ()  # Links that head something, as in a listing.
     has_landmark: bool = True
-    copies: list[str] = field(default_factory=list)  # Paths of pages skipped in its favour.
 
 
 @contextmanager

@@ -25,7 +25,7 @@ class PageText:
     def __init__(self, sentences: list[Sentence]) -> None:
         self._sentences = sentences
         texts = ["" if sentence.is_reminder else _loose(sentence.text) for sentence in sentences]
-        self._offsets = [0, *accumulate(len(text) + bool(text) for text in texts)]
+        self._offsets = [0, *accumulate(len(text) + 1 if text else 0 for text in texts)]
         self._text = " ".join(filter(None, texts))
 
     def directive(self, first: int, last: int) -> str:

@@ -63,7 +63,8 @@ def _inline(marked: str, *, in_cell: bool = False) -> str:
 def _code(text: str) -> str:
     if not text.strip():
         return text
-    fence, pad = _fence(text, 1), " " * ("`" in text)
+    fence = _fence(text, 1)
+    pad = " " if "`" in text else ""
     return f"{fence}{pad}{' '.join(text.split())}{pad}{fence}"
 
 

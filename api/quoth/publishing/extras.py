@@ -42,7 +42,7 @@ def check_ask_path(folder: Path, ask_path: str) -> None:
 
 
 def write_extras(folder: Path, site: Site, documents: list[Document], settings: Settings) -> None:
-    frame = site.shell or ask_frame.plain_frame(site.name, site.lang, site.ask_path)
+    frame = site.frame or ask_frame.plain_frame(site.name, site.lang, site.ask_path)
     page = ask_frame.offline_page(frame, site.lang, api_address(settings, site.base_path), settings)
     files.replace(folder / site.ask_path / "index.html", page.encode())
     files.replace(folder / site.ask_path / ask_frame.STYLESHEET, ask_frame.stylesheet())

@@ -4,6 +4,7 @@ import os
 import re
 from collections import Counter
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -15,7 +16,7 @@ from quoth.indexing.writer import next_index, write_index
 from quoth.publishing.button import Button, api_address, relative_root
 from quoth.publishing.extras import check_ask_path, has_ask_page, write_extras
 from quoth.reading.reader import LARGEST_PAGE_MB
-from quoth.reading.survey import Survey, html_files, survey_entries
+from quoth.reading.survey import Survey, html_files, read_file, survey_entries
 from quoth.terminal import counted, progress
 
 if TYPE_CHECKING:
@@ -34,7 +35,7 @@ def finish_pelican(run: "PelicanRun") -> Built:
     """Raises QuothError."""
     site = run.site()
     check_ask_path(run.output, site.ask_path)
-    survey = survey_entries(run.output, run.entries(), run.home, site.url)
+    survey = survey_entries(partial(read_file, run.output), run.entries(), run.home, site.url)
     _require_pages(survey, "Publish an article or a page, or check content_selector and exclude.")
     write_extras(run.output, site, survey.documents, run.home.settings)
     return Built(site, survey)
@@ -48,7 +49,7 @@ def finish_folder(home: Home, folder: Path, survey: Survey, *, add_button: bool)
     front = min(survey.documents, key=lambda page: (page.url.count("/"), len(page.url)))
     langs = Counter(document.lang for document in survey.documents)
     name = front.title if not front.url or "index" in front.url else _folder_name(home, folder)
-    site = Site(name, settings.public_url, langs.most_common(1)[0][0], "", settings.ask_path)
+    site = Site(name, settings.public_url, langs.most_common(1)[0][0], settings.ask_path)
     if add_button:
         _add_buttons(home, folder, site, {document.path for document in survey.documents})
     # Left as it was, llms-full.txt would keep the text of a deleted page.

@@ -25,6 +25,7 @@ from quoth.home import (
     rolled_back,
 )
 from quoth.indexing.writer import new_id
+from quoth.pages.urls import HTML_SUFFIXES
 from quoth.publishing.copying import copy_aliases, copy_site
 from quoth.publishing.destinations import Destination, Local, open_destination
 from quoth.publishing.finish import Built, finish_folder, store_index
@@ -34,7 +35,7 @@ from quoth.settings import PRIVATE, SETTINGS_FILE, read_toml
 from quoth.terminal import progress, working
 
 KEPT_RELEASES = 5
-_COMPRESSIBLE = (".html", ".htm", ".css", ".js", ".mjs", ".json", ".xml", ".svg", ".txt")
+_COMPRESSIBLE = (*HTML_SUFFIXES, ".css", ".js", ".mjs", ".json", ".xml", ".svg", ".txt")
 # Whatever else a build copies, these hold keys or drafts.
 _NEVER_PUBLISHED = re.compile(rf"{PRIVATE_PATH.pattern}|(^|/)(\.env[^/]*$|\.quoth/)")
 

@@ -1,14 +1,22 @@
-"""One HTML file to a Document, or the reason that it is not one."""
+"""A page's bytes and address to a Document, or the reason that it is not one."""
 
 import posixpath
 import re
 from dataclasses import dataclass
-from pathlib import Path
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from quoth.pages.languages import guess_language
-from quoth.pages.model import Block, Document, Skipped, has_text, prose_sample, squash, unmarked
+from quoth.pages.model import (
+    Block,
+    Document,
+    Facts,
+    Skipped,
+    has_text,
+    prose_sample,
+    squash,
+    unmarked,
+)
 from quoth.reading.blocks import find_anchors, read_blocks
 from quoth.reading.furniture import clear, is_glyph
 from quoth.reading.links import read_links
@@ -18,27 +26,23 @@ from quoth.reading.tables import name_pictures
 
 LARGEST_PAGE_MB = 10
 DEEPEST_PAGE = 1000
+_LONGEST_FACT = 300
 
 # Highlighters wrap each token of code in a span. They mean nothing here, and are most of a page.
 _TOKEN_SPAN = re.compile(rb'<span class="(?:pre|(?!ln)[a-z][a-z12]?)">([^<]*)</span>')
 
 
-@dataclass(frozen=True)
-class Entry:
-    """A file to read, with what its generator knows of it."""
+@dataclass(slots=True, kw_only=True)
+class Entry(Facts):
+    """A page to read. The facts that its generator gives outrank those in its HTML."""
 
-    path: str
-    url: str
-    title: str = ""
-    lang: str = ""
     content_html: str | None = None
-    starters: tuple[str, ...] = ()
     vouched: bool = False  # Known to be a real page, so no guess may skip it.
 
 
-def read_document(folder: Path, entry: Entry, site_url: str, selector: str = "") -> Document:
+def read_document(html: bytes, entry: Entry, site_url: str, selector: str = "") -> Document:
     """Raises Skipped."""
-    tree = _parse(folder / entry.path)
+    tree = _parse(html)
     meta = {
         (node.attrs.get("name") or node.attrs.get("http-equiv") or "").lower(): content
         for node in tree.tags("meta")
@@ -55,7 +59,7 @@ def read_document(folder: Path, entry: Entry, site_url: str, selector: str = "")
     if entry.content_html is not None and not (known or selector):
         raise Skipped("no text")
     root, has_landmark = find_content(tree, selector, known)
-    title = entry.title or _title(tree, root) or posixpath.basename(entry.path)
+    title = _title(tree, root) or posixpath.basename(entry.path)
     anchors = find_anchors(root)
     name_pictures(root)
     clear(root, known, has_landmark=has_landmark)
@@ -65,34 +69,38 @@ def read_document(folder: Path, entry: Entry, site_url: str, selector: str = "")
 
     canonical = tree.head and tree.head.css_first("link[rel=canonical]")
     declared = tree.root and (tree.root.attrs.get("lang") or tree.root.attrs.get("xml:lang"))
-    return Document(
-        path=entry.path,
-        url=entry.url,
-        title=title[:300],
-        lang=entry.lang or declared or guess_language(prose_sample(blocks)),
+    found = Facts(
+        entry.path,
+        entry.url,
+        title=title,
+        lang=declared or guess_language(prose_sample(blocks)),
+        description=" ".join(meta.get("description", "").split())[:_LONGEST_FACT],
+        starters=split_starters(meta.get("quoth-starters", "")),
+    )
+    given = {name: value for name, value in entry.facts().items() if value}
+    document = Document(
+        **(found.facts() | given),
         blocks=blocks,
-        description=" ".join(meta.get("description", "").split())[:300],
-        starters=entry.starters or split_starters(meta.get("quoth-starters", "")),
         canonical=(canonical and canonical.attrs.get("href")) or "",
         links=links.keys,
         teased=links.teased,
         has_landmark=has_landmark,
     )
+    document.title = document.title[:_LONGEST_FACT]
+    return document
 
 
-def split_starters(text: str) -> tuple[str, ...]:
-    return tuple(question.strip() for question in text.split("|") if question.strip())
+def split_starters(text: str) -> list[str]:
+    return [question.strip() for question in text.split("|") if question.strip()]
 
 
-def _parse(file: Path) -> LexborHTMLParser:
-    try:
-        if not file.is_file():
-            raise Skipped("dangling link" if file.is_symlink() else "not a file")
-        if file.stat().st_size > LARGEST_PAGE_MB * 1_000_000:
-            raise Skipped(f"larger than {LARGEST_PAGE_MB} MB")
-        html = file.read_bytes()
-    except OSError as error:
-        raise Skipped(f"unreadable: {error.strerror}") from None
+def check_size(size: int) -> None:
+    if size > LARGEST_PAGE_MB * 1_000_000:
+        raise Skipped(f"larger than {LARGEST_PAGE_MB} MB")
+
+
+def _parse(html: bytes) -> LexborHTMLParser:
+    check_size(len(html))
     if not html.strip():
         raise Skipped("empty")
     html = b"".join(_TOKEN_SPAN.split(html))

@@ -2,8 +2,10 @@
 
 import logging
 import re
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
+from functools import partial
 from pathlib import Path
 
 from selectolax.lexbor import LexborHTMLParser, SelectolaxError
@@ -14,7 +16,7 @@ from quoth.home import Home
 from quoth.pages.model import Document, Kind, Skipped, collector_paused, has_text
 from quoth.pages.urls import is_html, url_of
 from quoth.reading import repeats
-from quoth.reading.reader import Entry, read_document
+from quoth.reading.reader import Entry, check_size, read_document
 from quoth.terminal import counted, one_line, progress
 
 _DRAFTS = re.compile(r"(?i)(^|/)_?drafts/")
@@ -31,6 +33,9 @@ _LISTING_NAME = re.compile(
 )
 _LOST = "\ufffd"
 _CHARSET = re.compile(rb"(?i)charset|encoding=|\A(\xff\xfe|\xfe\xff)")
+
+# Gives the bytes at a path of the site, wherever that is kept, or raises Skipped.
+Source = Callable[[str], bytes]
 
 logger = logging.getLogger("quoth")
 
@@ -76,30 +81,45 @@ def is_draft(path: str, home: Home) -> bool:
     return bool(_DRAFTS.search(path)) and not is_included(path, home)
 
 
+def read_file(folder: Path, path: str) -> bytes:
+    """Given its folder, this is a Source."""
+    file = folder / path
+    try:
+        if not file.is_file():
+            raise Skipped("dangling link" if file.is_symlink() else "not a file")
+        check_size(file.stat().st_size)
+        return file.read_bytes()
+    except OSError as error:
+        raise Skipped(f"unreadable: {error.strerror}") from None
+
+
 def survey_folder(folder: Path, home: Home) -> Survey:
     """Survey any generator's output."""
     entries = [
         Entry(path, url_of(path), vouched=is_included(path, home))
         for path in html_files(folder, home)
     ]
-    return survey_entries(folder, entries, home, home.settings.public_url)
+    return survey_entries(partial(read_file, folder), entries, home, home.settings.public_url)
 
 
 @collector_paused()
-def survey_entries(folder: Path, entries: list[Entry], home: Home, site_url: str) -> Survey:
+def survey_entries(source: Source, entries: list[Entry], home: Home, site_url: str) -> Survey:
     settings = home.settings
     _check_selector(settings.content_selector)
-    survey = Survey()
+    survey, garbled = Survey(), []
     for entry in progress(entries, "Reading pages"):
         try:
             _check_path(entry, settings.exclude)
-            document = read_document(folder, entry, site_url, settings.content_selector)
+            html = source(entry.path)
+            document = read_document(html, entry, site_url, settings.content_selector)
             _check_substance(entry, document)
             survey.documents.append(document)
+            if _is_garbled(document, html):
+                garbled.append(entry.path)
         except Skipped as reason:
             survey.skipped[entry.path] = str(reason)
 
-    _warn_of_garbled(folder, survey.documents)
+    _warn_of_garbled(garbled)
     vouched = {entry.path for entry in entries if entry.vouched}
     listings = repeats.find_listings(survey.documents) - vouched
     survey.skip(dict.fromkeys(listings, "listing: repeats other pages"))
@@ -114,15 +134,16 @@ def survey_entries(folder: Path, entries: list[Entry], home: Home, site_url: str
     return survey
 
 
-def _warn_of_garbled(folder: Path, documents: list[Document]) -> None:
-    garbled = [
-        document.path
-        for document in documents
-        if any(_LOST in block.marked for block in document.blocks)
-        and _LOST.encode() not in (html := (folder / document.path).read_bytes())
+def _is_garbled(document: Document, html: bytes) -> bool:
+    return (
+        any(_LOST in block.marked for block in document.blocks)
+        and _LOST.encode() not in html
         and not _CHARSET.search(html[:1024])
         and not html.isascii()
-    ]
+    )
+
+
+def _warn_of_garbled(garbled: list[str]) -> None:
     if garbled:
         logger.warning(
             "Some characters are lost in %s, such as %s: not UTF-8, and no <meta charset> says "

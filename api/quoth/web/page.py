@@ -34,10 +34,10 @@ class AskPage:
         self._fields = {name: fields.get(name, "") for name in ("history", "page", "lang")}
         self._parts: Any = templates("quoth.web").get_template("ask.html").module
         self._contact = served.settings.contact_url and urljoin(origin, served.settings.contact_url)
-        shell = site.shell or plain_frame(site.name, self._labels["lang"], site.ask_path)
+        frame = site.frame or plain_frame(site.name, self._labels["lang"], site.ask_path)
         if origin:
-            shell = _with_absolute_links(shell, f"{origin}{served.ask_root}/")
-        self._head, _, self._tail = shell.partition(SLOT)
+            frame = _with_absolute_links(frame, f"{origin}{served.ask_root}/")
+        self._head, _, self._tail = frame.partition(SLOT)
 
     def form(self, question: str = "") -> str:
         served, address = self._served, self._fields["page"]
@@ -126,5 +126,5 @@ class AskPage:
 
 # A theme's menu can have thousands of links, and fetching the form is not rate limited.
 @lru_cache(maxsize=8)
-def _with_absolute_links(shell: str, here: str) -> str:
-    return _LINK.sub(lambda link: link[1] + escape(urljoin(here, unescape(link[2]))), shell)
+def _with_absolute_links(frame: str, here: str) -> str:
+    return _LINK.sub(lambda link: link[1] + escape(urljoin(here, unescape(link[2]))), frame)

@@ -81,14 +81,16 @@ def run_pelican(settings: dict[str, Any], folder: Path) -> PelicanRun:
     runner = settings["PELICAN_CLASS"]
     with _logged_errors() as errors, working("Running Pelican"), console.capture():
         try:
-            (pkgutil.resolve_name(runner) if isinstance(runner, str) else runner)(settings).run()
+            pelican_class = pkgutil.resolve_name(runner) if isinstance(runner, str) else runner
+            pelican = pelican_class(settings)
+            pelican.run()
         except QuothError:
             raise
         except Exception as error:
             place = getattr(error, "filename", None)
             where = f" ({place}, line {getattr(error, 'lineno', '?')})" if place else ""
             raise QuothError(f"Pelican stopped: {type(error).__name__}: {error}{where}") from None
-    run = plugin.finished.pop()
+    run: PelicanRun = pelican.quoth_run
     if faults := _faults(run, errors):
         raise QuothError("\n".join(["Nothing was changed, because:", *faults]))
     for message in errors:

@@ -14,6 +14,7 @@ from markupsafe import Markup
 
 from quoth.errors import QuothError
 from quoth.home import Home
+from quoth.pages.urls import is_html
 from quoth.publishing.finish import finish_pelican, go_live
 from quoth.publishing.pelican.front_matter import header, standing
 from quoth.publishing.pelican.outline import outline
@@ -32,7 +33,6 @@ logger = logging.getLogger("quoth")
 
 # Pelican's signals pass no state around, and its cache pickles whatever is in the settings.
 _runs: list[PelicanRun] = []
-finished: list[PelicanRun] = []  # Managed runs, for whoever started them to take.
 
 
 def register() -> None:
@@ -98,7 +98,7 @@ def _rendered(path: str, **_: Any) -> None:
 def _written(path: str, context: dict[str, Any]) -> None:
     run, file = _current_run(), Path(path)
     page = file.read_bytes()
-    if file.suffix.lower() not in (".html", ".htm") and b"<html" not in page[:200].lower():
+    if not is_html(file.name) and b"<html" not in page[:200].lower():
         return
     name = Path(os.path.relpath(file, run.output)).as_posix()
     # A listing's context may hold a post too, so it must be the one that this file is for.
@@ -123,7 +123,7 @@ def _finish(pelican: Any) -> None:
     # With --autoreload this process builds again, and an exception would make it loop.
     _runs[:] = [PelicanRun(run.home, run.settings)]
     if run.settings.get(MANAGED):
-        finished.append(run)
+        pelican.quoth_run = run  # For whoever started it, as Pelican's run() returns nothing.
         return
     for source in run.unheard_drafts():
         logger.error(

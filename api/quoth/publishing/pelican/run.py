@@ -55,9 +55,8 @@ class PelicanRun:
             name=Markup(self.settings["SITENAME"]).striptags(),
             url=origin + self.base_path.rstrip("/"),
             lang=self.settings["DEFAULT_LANG"],
-            folder="",
             ask_path=self.home.settings.ask_path,
-            shell=self._shell(),
+            frame=self._frame(),
         )
 
     def entries(self) -> list[Entry]:
@@ -101,7 +100,7 @@ class PelicanRun:
         contents = (content for path, content in self.written.items() if "/.htm" in f"/{path}")
         return [content.source_path for content in contents if content is not None]
 
-    def _shell(self) -> str:
+    def _frame(self) -> str:
         generator = self.generators[0]
         try:
             template = generator.env.get_template(f"{FRAME_TEMPLATE}.html")

@@ -34,7 +34,8 @@ def rebuilding(home: Home) -> Iterator[None]:
         sources, written = [Store(home.current_index()).site_folder], []
         # Another generator writes for a while, and takes the buttons away as it does.
         command, quiet_ms = ["index", str(sources[0])], 700
-        command += ["--add-button"] * has_ask_page(sources[0], home.settings.ask_path)
+        if has_ask_page(sources[0], home.settings.ask_path):
+            command.append("--add-button")
     written += [home.state_dir, home.folder / home.settings.publish_to]
     ordinary = watchfiles.DefaultFilter()
 
