@@ -88,7 +88,7 @@ export class Turn {
 
   /** @param {Record<string, any>} data That of `done`, or of `error`. */
   #finish(data) {
-    const { id, mode, grounded, truncated, code, wait } = data;
+    const { id, mode, grounded, labels: notices = [], code, wait } = data;
     const { labels, contact, feedback } = this.#setup;
     const cited = this.citations.filter(Boolean);
     const flag = (/** @type {(Node | string)[]} */ ...content) =>
@@ -106,18 +106,13 @@ export class Turn {
     }
     if (mode && !cited[0]) this.#pages.replaceChildren();
     if (code) flag((labels[code] ?? labels.failed).replace("{n}", wait));
-    if (truncated) flag(labels.truncated);
-    if (mode == "quotes" && cited[0]) {
+    for (const name of notices) {
+      const notice = el("p", { className: name == "quotes" ? "mode" : "flag" }, labels[name]);
       // The model may have written a few words before it failed.
-      this.#answer.querySelector("blockquote")?.before(
-        grounded ? "" : el("p", { className: "flag" }, labels.closest),
-        el("p", { className: "mode" }, labels.quotes),
-      );
+      if (name == "quotes" || name == "closest") this.#answer.querySelector("blockquote")?.before(notice);
+      else this.#end.append(notice);
     }
-    if (mode && !grounded && (contact || mode == "claude")) {
-      const link = contact && el("a", { href: contact }, labels.contact);
-      flag(mode == "claude" ? `${labels.uncited} ` : "", link);
-    }
+    if (mode && !grounded && contact) flag(el("a", { href: contact }, labels.contact));
     if (cited[0] && code != "refused") {
       const items = cited.map((citation) => el("li", {}, pageLink(citation)));
       this.#end.append(el("ol", { className: "cited", ariaLabel: labels.sources }, ...items));
