@@ -139,6 +139,7 @@ class Answer:
             page_title=context.page.title if context.page else "",
             scope=context.scope,
             sent=context.sent,
+            has_whole_site=context.is_whole,
         )
         return Rounds(assistant.model, prompt, self._visitor)
 

@@ -44,6 +44,7 @@ class Context:
     scope: Scope
     ranked: list[int]
     sent: list[int]
+    is_whole: bool
     page: Page | None
     wants_overview: bool  # Of the current page, with no topic of its own.
     stands_alone: bool
@@ -68,7 +69,14 @@ def gather(index: Index, question: Question, turns: list[Turn], tokens: int) -> 
     found = retrieve(index, query, scope)
     stands_alone = not (about_page or query.leans)
     return Context(
-        query, scope, found.ranked, found.sent, asked_from, about_page and is_wordless, stands_alone
+        query,
+        scope,
+        found.ranked,
+        found.sent,
+        found.is_whole,
+        asked_from,
+        about_page and is_wordless,
+        stands_alone,
     )
 
 

@@ -26,12 +26,13 @@ class Scope:
 class Found:
     ranked: list[int]  # Passage ids, best first.
     sent: list[int]  # Those that a model should read, within the scope's tokens.
+    is_whole: bool = False  # Nothing in the scope is left unsent.
 
 
 def retrieve(index: Index, query: Query, scope: Scope) -> Found:
     ranked, first = _with_page(index, index.search(query), scope)
     if index.fits(scope.tokens):
-        return Found(ranked, list(range(len(index.sizes))))
+        return Found(ranked, list(range(len(index.sizes))), is_whole=True)
     unseen = [at for at in ranked if at not in scope.seen]
     return Found(ranked, _worth_sending(index, unseen, scope.tokens, first))
 

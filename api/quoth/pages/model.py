@@ -99,6 +99,13 @@ class Facts:
     title: str = ""
     lang: str = ""
     description: str = ""
+    date: str = ""  # In ISO 8601, like `modified`.
+    modified: str = ""
+    authors: list[str] = field(default_factory=list)
+    tags: list[str] = field(default_factory=list)
+    category: str = ""
+    version: str = ""  # Empty outside the site's versioned tree.
+    place: str = ""  # The same for all of a page's versions and translations.
     starters: list[str] = field(default_factory=list)
     copies: list[str] = field(default_factory=list)  # Paths of pages skipped in its favour.
 
@@ -111,7 +118,7 @@ class Document(Facts):
     """A page as read from its HTML. Only its facts and its text are stored."""
 
     blocks: list[Block]
-    canonical: str = ""
+    relations: dict[str, str] = field(default_factory=dict)  # Its canonical address, and the like.
     links: frozenset[str] = frozenset()
     teased: tuple[str, ...] = ()  # Links that head something, as in a listing.
     has_landmark: bool = True

@@ -18,11 +18,13 @@ from quoth.pages.model import (
     unmarked,
 )
 from quoth.reading.blocks import find_anchors, read_blocks
+from quoth.reading.editions import read_relations
+from quoth.reading.facts import read_facts
 from quoth.reading.furniture import clear, is_glyph
 from quoth.reading.links import read_links
 from quoth.reading.nesting import is_too_deep
+from quoth.reading.notation import spell_out
 from quoth.reading.regions import IGNORE_ATTRIBUTE, find_content
-from quoth.reading.tables import name_pictures
 
 LARGEST_PAGE_MB = 10
 DEEPEST_PAGE = 1000
@@ -58,30 +60,29 @@ def read_document(html: bytes, entry: Entry, site_url: str, selector: str = "") 
     known = _known_text(entry.content_html or "")
     if entry.content_html is not None and not (known or selector):
         raise Skipped("no text")
+    stated, relations = read_facts(tree, meta), read_relations(tree, meta)
+    spell_out(tree)
     root, has_landmark = find_content(tree, selector, known)
     title = _title(tree, root) or posixpath.basename(entry.path)
     anchors = find_anchors(root)
-    name_pictures(root)
     clear(root, known, has_landmark=has_landmark)
     links = read_links(root, entry.path, site_url)
     blocks = read_blocks(root, anchors)
     _require_text(blocks, 0 if entry.vouched else links.length)
 
-    canonical = tree.head and tree.head.css_first("link[rel=canonical]")
     declared = tree.root and (tree.root.attrs.get("lang") or tree.root.attrs.get("xml:lang"))
     found = Facts(
         entry.path,
         entry.url,
         title=title,
         lang=declared or guess_language(prose_sample(blocks)),
-        description=" ".join(meta.get("description", "").split())[:_LONGEST_FACT],
         starters=split_starters(meta.get("quoth-starters", "")),
     )
     given = {name: value for name, value in entry.facts().items() if value}
     document = Document(
-        **(found.facts() | given),
+        **(found.facts() | stated | given),
         blocks=blocks,
-        canonical=(canonical and canonical.attrs.get("href")) or "",
+        relations=relations,
         links=links.keys,
         teased=links.teased,
         has_landmark=has_landmark,

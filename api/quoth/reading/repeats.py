@@ -97,13 +97,16 @@ def _by_canonical(documents: list[Document], site_url: str) -> dict[str, Documen
     roots = {_without_scheme(site_url).rstrip("/") + "/"} if site_url else set()
     # A page that names itself shows where the site lives, with no setting.
     for document in documents:
-        address, key = page_key(_without_scheme(document.canonical)), page_key(document.url)
-        if is_absolute(document.canonical) and key and address.endswith(f"/{key}"):
+        address, key = (
+            page_key(_without_scheme(document.relations["canonical"])),
+            page_key(document.url),
+        )
+        if is_absolute(document.relations["canonical"]) and key and address.endswith(f"/{key}"):
             roots.add(address.removesuffix(key))
     originals = {}
     for document in documents:
-        address = _without_scheme(document.canonical)
-        if is_absolute(document.canonical):
+        address = _without_scheme(document.relations["canonical"])
+        if is_absolute(document.relations["canonical"]):
             keys = [page_key(address[len(root) :]) for root in roots if address.startswith(root)]
         else:
             folder, base_path = posixpath.dirname(document.path), urlsplit(site_url).path + "/"

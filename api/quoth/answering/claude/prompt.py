@@ -69,6 +69,7 @@ class Prompt:
     page_title: str
     scope: Scope
     sent: list[int]
+    has_whole_site: bool
     searches: list[Search] = field(default_factory=list)
     is_flat: bool = False
 
@@ -76,10 +77,6 @@ class Prompt:
     def cites_natively(self) -> bool:
         """Other servers of this API drop search_result blocks without a word."""
         return self.settings.is_claude
-
-    @property
-    def has_whole_site(self) -> bool:
-        return self.index.fits(self.settings.context_tokens)
 
     @property
     def caches(self) -> bool:
