@@ -20,6 +20,11 @@ class Scope:
     is_about_page: bool = False
     selection: str = ""
     seen: Collection[int] = ()  # Passages that need not be sent again.
+    version: str = ""
+
+    def allows(self, page: Page) -> bool:
+        """Whether an answer may draw on this page."""
+        return page.version in ("", self.version)
 
 
 @dataclass(frozen=True)
