@@ -6,6 +6,7 @@ from bisect import bisect_right
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
+from typing import Any
 from urllib.parse import urlsplit
 
 import orjson
@@ -71,6 +72,12 @@ def encode(passage: Passage) -> bytes:
     return orjson.dumps(passage, default=list)
 
 
+def _sentence(record: list[Any]) -> Sentence:
+    kind, marked, opens_block, *rest = record
+    spans = rest[0] if rest else ()  # Format 1 has no links.
+    return Sentence(kind, marked, opens_block, tuple(map(tuple, spans)))
+
+
 def unreadable(folder: Path, cause: Exception) -> QuothError:
     return QuothError(f"Cannot read the index in {folder}: {cause}. {_REMEDY}")
 
@@ -134,7 +141,7 @@ class Store:
     def passages(self, first: int, end: int) -> list[Passage]:
         rows = self._db.execute("SELECT json FROM passages WHERE id >= ? AND id < ?", (first, end))
         return [
-            Passage(tuple(headings), anchor, tuple(map(Sentence._make, sentences)))
+            Passage(tuple(headings), anchor, tuple(map(_sentence, sentences)))
             for headings, anchor, sentences in (orjson.loads(row) for (row,) in rows)
         ]
 

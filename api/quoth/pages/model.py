@@ -12,6 +12,12 @@ CODE_ON = "\ufdd0"
 CODE_OFF = "\ufdd1"
 GAP = "\ufdd2"  # Something was left out here that the browser may still show.
 GLUED = "\ufdd8"  # The same, and touching the next word, as a line number does.
+# Around a link's target and its words, only while a page is read.
+LINK_ON = "\ufde0"
+LINK_WORDS = "\ufde1"
+LINK_OFF = "\ufde2"
+
+Span = tuple[int, int, str]  # Where a link's words start and end in marked text, and its target.
 
 
 def unmarked(text: str) -> str:
@@ -41,6 +47,7 @@ class Block(NamedTuple):
     marked: str
     level: int = 0
     anchor: str = ""
+    spans: tuple[Span, ...] = ()  # Counted back from the end, so text may be put before them.
 
     @property
     def text(self) -> str:
@@ -63,10 +70,20 @@ class Sentence(NamedTuple):
     kind: int
     marked: str
     opens_block: bool
+    spans: tuple[Span, ...] = ()
 
     @property
     def text(self) -> str:
         return unmarked(self.marked)
+
+    @property
+    def links(self) -> list[tuple[str, str]]:
+        """Each link's words and its percent-encoded target.
+
+        A target is an http, https, mailto or tel address, or else a path from the host's root,
+        with the site's base path. A path may lead to a file that is not in the index.
+        """
+        return [(unmarked(self.marked[start:end]), target) for start, end, target in self.spans]
 
     @property
     def is_reminder(self) -> bool:

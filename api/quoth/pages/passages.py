@@ -1,6 +1,8 @@
 """Blocks to passages of sentences."""
 
 import re
+from collections import deque
+from collections.abc import Iterator
 
 from quoth.pages.model import CODE_OFF, CODE_ON, GAP, Block, Document, Kind, Passage, Sentence
 
@@ -103,7 +105,27 @@ def _sentences(block: Block) -> list[Sentence]:
         pieces = split_sentences(block.marked)
     else:
         pieces = _cut(block.marked, LONGEST_CODE)
-    return [Sentence(block.kind, piece, at == 0) for at, piece in enumerate(pieces)]
+    sentences = [Sentence(block.kind, piece, at == 0) for at, piece in enumerate(pieces)]
+    return list(_with_links(sentences, block)) if block.spans else sentences
+
+
+def _with_links(sentences: list[Sentence], block: Block) -> Iterator[Sentence]:
+    """A link that runs over several sentences belongs to each."""
+    size = len(block.marked)
+    waiting = deque((start + size, end + size, target) for start, end, target in block.spans)
+    right = 0
+    for sentence in sentences:
+        left = block.marked.index(sentence.marked, right)
+        right = left + len(sentence.marked)
+        spans = []
+        while waiting and waiting[0][0] < right:
+            start, end, target = waiting[0]
+            if end > left:
+                spans.append((max(start, left) - left, min(end, right) - left, target))
+            if end > right:
+                break
+            waiting.popleft()
+        yield Sentence(sentence.kind, sentence.marked, sentence.opens_block, tuple(spans))
 
 
 def _cut(text: str, longest: int) -> list[str]:

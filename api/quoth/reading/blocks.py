@@ -9,6 +9,7 @@ import re
 from selectolax.lexbor import LexborNode
 
 from quoth.pages.model import CODE_OFF, CODE_ON, GAP, GLUED, Block, Kind, unmarked
+from quoth.reading.links import lift_links, without_links
 from quoth.reading.regions import HEADINGS
 from quoth.reading.tables import cells_of, covered_columns
 
@@ -85,7 +86,7 @@ def _split(text: str, slots: dict[str, Block]) -> list[Block]:
             continue
         if piece[0] == _BULLET:
             kind, piece = Kind.ITEM, piece[1:]
-        block = slots.get(piece) or Block(kind, _inline(piece))
+        block = slots.get(piece) or lift_links(Block(kind, _inline(piece)))
         if block.kind == Kind.TERM_END:
             blocks.append(block)
         elif block.marked.strip(_NOT_TEXT):
@@ -102,10 +103,11 @@ def _structured(
     tag, text = node.tag or "", node.text()
     if _SLOT in text:
         return None
-    if tag == "pre":
-        return _code(node, text)
     if tag == "tr":
         return _row(node, covered.get(node.mem_id, []))
+    text = without_links(text)
+    if tag == "pre":
+        return _code(node, text)
     if tag == "dt":
         return Block(Kind.TERM, _inline(text), anchor=node.id or "")
     return Block(Kind.HEADING, _inline(text), int(tag[1]), anchors.get(node.mem_id, ""))
@@ -134,13 +136,13 @@ def _row(node: LexborNode, covered: list[int]) -> Block | None:
     """None for a table that only lays the page out."""
     cells = cells_of(node)
     texts = [_inline(cell.text()) for cell in cells]
-    if len(cells) < 2 or max(map(len, texts)) > _LONGEST_CELL:
+    if len(cells) < 2 or max(len(without_links(text)) for text in texts) > _LONGEST_CELL:
         return None
     for column in covered:
         texts.insert(column, "")
     in_head = node.parent is not None and node.parent.tag == "thead"
     is_header = in_head or all(cell.tag == "th" for cell in cells)
-    return Block(Kind.HEADER if is_header else Kind.ROW, "\t".join(texts))
+    return lift_links(Block(Kind.HEADER if is_header else Kind.ROW, "\t".join(texts)))
 
 
 def _inline(text: str) -> str:

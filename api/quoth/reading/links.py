@@ -1,14 +1,25 @@
-"""Where a page's links lead within its site."""
+"""Where a page's links lead: between the site's pages, and from each sentence."""
 
 import posixpath
+import re
+from functools import lru_cache
 from typing import NamedTuple
-from urllib.parse import urlsplit
+from urllib.parse import quote, urljoin, urlsplit
 
 from selectolax.lexbor import LexborNode
 
+from quoth.pages.model import CODE_OFF, CODE_ON, GAP, LINK_OFF, LINK_ON, LINK_WORDS, Block
 from quoth.pages.urls import is_absolute, link_key, page_key
+from quoth.reading.regions import HEADINGS
 
 _DEEPEST_BASE_PATH = 3
+_LONGEST_TARGET = 1000
+_UNKNOWN_ORIGIN = "https://site.invalid"
+_KEPT_IN_TARGET = "%/:?#@!$&'*+,;="
+_TARGET = re.compile(rf"(?ai)(?:https?://(?!/)|mailto:|tel:|(?=/(?!/)))[\w.~{_KEPT_IN_TARGET}-]+")
+_MARKS = re.compile(f"{LINK_ON}([^{LINK_ON}{LINK_WORDS}]*){LINK_WORDS}|{LINK_OFF}")
+_NOT_WORDS = f" \n\t{GAP}{CODE_ON}{CODE_OFF}"
+_IN_CARDS = "a > div, a > p, a > h2, a > h3, a > h4, a > section, a > article, a > figure"
 
 
 class Links(NamedTuple):
@@ -18,10 +29,12 @@ class Links(NamedTuple):
 
 
 def read_links(root: LexborNode, path: str, site_url: str) -> Links:
+    """This also marks each link's target in the tree, for `lift_links` to find in the text."""
     folder, base_path = posixpath.dirname(path), urlsplit(site_url).path + "/"
     own = link_key(folder, posixpath.basename(path), base_path)
     titling = _in_headings(root)
     keys, teased, length = set(), [], 0
+    outward = []
     for node in root.css("a"):
         href = (node.attrs.get("href") or "").partition("#")[0]
         if "//" in site_url and href.startswith(f"{site_url}/"):
@@ -29,6 +42,8 @@ def read_links(root: LexborNode, path: str, site_url: str) -> Links:
         if not href:
             continue
         text = node.text().strip()
+        if text and (is_absolute(href) or link_key(folder, href, base_path) != own):
+            outward.append(node)
         # A card's link may have no text, and lie over the whole card.
         teases = node.mem_id in titling or not text
         if is_absolute(href):
@@ -37,7 +52,80 @@ def read_links(root: LexborNode, path: str, site_url: str) -> Links:
             keys.add(key)
             teased += [key] * teases
             length += len(text)
+    _mark(root, outward, path, site_url)
     return Links(frozenset(keys), tuple(key for key in teased if key != own), length)
+
+
+def lift_links(block: Block) -> Block:
+    """Move the targets out of a block's text, so that nothing takes them for words."""
+    if LINK_ON not in block.marked and LINK_OFF not in block.marked:
+        return block
+    first, *rest = _MARKS.split(block.marked)
+    pieces, spans, size = [first], [], len(first)
+    for target, piece in zip(rest[::2], rest[1::2], strict=True):
+        # A space may stand on each side of a mark, where the browser shows one.
+        if piece.startswith(" ") and (not size or pieces[-1][-1] in " \n\t"):
+            piece = piece[1:]
+        if not piece:
+            continue
+        # The target is checked here, since a page could spell the marks itself.
+        if target and piece.strip(_NOT_WORDS) and _TARGET.fullmatch(target):
+            spans.append(
+                (size + len(piece) - len(piece.lstrip()), size + len(piece.rstrip()), target)
+            )
+        pieces.append(piece)
+        size += len(piece)
+    marked = "".join(pieces).rstrip(" ")
+    from_end = tuple((a - len(marked), b - len(marked), target) for a, b, target in spans)
+    return Block(block.kind, marked, block.level, block.anchor, from_end)
+
+
+def without_links(text: str) -> str:
+    return _MARKS.sub("", text) if LINK_ON in text or LINK_OFF in text else text
+
+
+def _mark(root: LexborNode, links: list[LexborNode], path: str, site_url: str) -> None:
+    if not links:
+        return
+    site = urlsplit(site_url)
+    origin = f"{site.scheme}://{site.netloc}" if site.scheme else _UNKNOWN_ORIGIN
+    page = f"{origin}{site.path.rstrip('/')}/{quote(path, errors='replace')}"
+    head = root.parser.head
+    if head and (base := head.css_first("base[href]")):
+        page = _resolve(page, base.attrs.get("href") or "") or page
+    folder = page.rpartition("/")[0] + "/"
+    cards = {inner.parent for inner in root.css(_IN_CARDS)}
+    for link in links:
+        href, _, fragment = (link.attrs.get("href") or "").strip().partition("#")
+        target = _resolve(page if href.startswith("?") else folder, href)
+        if target.startswith(f"{origin}/"):
+            target = "/" + target.removeprefix(origin).lstrip("/")
+        if target and fragment:
+            target += "#" + quote(fragment, safe=_KEPT_IN_TARGET)
+        words = _words_of_card(link) if cards and link in cards else link
+        if words and 0 < len(target) <= _LONGEST_TARGET:
+            words.insert_before(f"{LINK_ON}{target}{LINK_WORDS}")
+            words.insert_after(LINK_OFF)
+
+
+@lru_cache(maxsize=50_000)
+def _resolve(base: str, href: str) -> str:
+    try:
+        return quote(urljoin(base, href), safe=_KEPT_IN_TARGET)
+    except ValueError:
+        return ""
+
+
+def _words_of_card(card: LexborNode) -> LexborNode | None:
+    """A link around whole blocks goes with its first text that can be cited."""
+    titles = {
+        node.mem_id
+        for heading in card.css(HEADINGS)
+        for node in heading.traverse(include_text=True)
+    }
+    texts = (node for node in card.traverse(include_text=True) if node.is_text_node)
+    citable = (node for node in texts if node.mem_id not in titles)
+    return next((node for node in citable if node.text().strip(_NOT_WORDS)), None)
 
 
 def _in_headings(root: LexborNode) -> set[int]:
