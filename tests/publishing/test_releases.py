@@ -7,6 +7,7 @@ import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
+import httpx2
 import pytest
 
 from quoth.errors import QuothError
@@ -374,3 +375,19 @@ def test_a_release_that_does_not_open_leaves_the_one_before_serving(prepare, kee
     assert "edition 1" in server.http.get("/guide/ports").text
     assert server.log.count("Keeping the release before") == 1
     assert "Cannot read the index" in server.log
+
+
+@pytest.mark.parametrize("first", [{"api_url": "https://api.example"}, {}])
+def test_a_rollback_leaves_who_may_ask_as_last_published(tmp_path, to, first, keep, clock):
+    for number in (1, 2):
+        configure(tmp_path, site_url="https://old.example", **first)
+        release(tmp_path, number, to)
+    configure(tmp_path, site_url="https://new.example", api_url="https://api.example")
+    release(tmp_path, 3, to)
+    server = keep(ThreadServer(tmp_path / "deployed", clock))
+    for expected in "21":
+        rollback(Home.open(tmp_path), to)
+        assert live(tmp_path / "deployed") == expected
+        for origin, is_allowed in (("https://new.example", True), ("https://old.example", False)):
+            reply = httpx2.get(f"{server.url}/ask/health", headers={"Origin": origin})
+            assert ("access-control-allow-origin" in reply.headers) == is_allowed

@@ -10,7 +10,7 @@ from urllib.parse import urlsplit
 from quoth import files
 from quoth.home import Home
 from quoth.pages.urls import is_html
-from quoth.publishing.draft_files import only_drafts_use, read_mentions
+from quoth.publishing.draft_files import keep_back, markup_of, only_drafts_use, read_mentions
 from quoth.reading.regions import DRAFT_MARK
 from quoth.reading.survey import is_draft, public_files
 from quoth.terminal import counted, one_line, progress
@@ -37,8 +37,8 @@ def copy_site(home: Home, source: Path, site: Path, destination: Path | None) ->
         if not is_html(path):
             static.append(path)
     base_path = urlsplit(home.settings.public_url).path + "/"
-    mentions = read_mentions(source, drafts)
-    files.remove(site, only_drafts_use(site, base_path, {path: [] for path in static}, mentions))
+    mentions = read_mentions(source, drafts, markup_of)
+    keep_back(site, only_drafts_use(site, base_path, {path: [] for path in static}, mentions))
 
 
 def _is_draft(file: Path, path: str, home: Home) -> bool:

@@ -3,7 +3,7 @@
 import json
 import logging
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -22,6 +22,13 @@ class Record:
     previous: str
     files: list[str]
     format: int = _FORMAT
+    # Who may ask follows from these, so a rollback brings them along from the release last
+    # published. A record from before they were kept has None.
+    site_origin: str | None = None
+    has_api_url: bool = False
+
+    def encode(self) -> bytes:
+        return json.dumps(asdict(self)).encode("ascii")
 
     def paths(self, release_id: str) -> list[str]:
         """What the publish wrote, from the destination's root. The record itself is last."""
@@ -102,5 +109,11 @@ def _read_record(file: Path) -> Record | None:
             raise QuothError("The destination was written by a newer Quoth. Upgrade this one.")
         case {"format": int(), "previous": str(previous), "files": list(paths)}:
             if all(isinstance(path, str) for path in paths):
-                return Record(previous, paths)
+                origin = stored.get("site_origin")
+                return Record(
+                    previous,
+                    paths,
+                    site_origin=origin if isinstance(origin, str) else None,
+                    has_api_url=stored.get("has_api_url") is True,
+                )
     return None

@@ -1,12 +1,11 @@
 """Publishing a site and its index together, and going back to the release before."""
 
 import gzip
-import json
 import logging
 import re
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from dataclasses import asdict
+from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -31,7 +30,7 @@ from quoth.publishing.destinations import Destination, Local, open_destination
 from quoth.publishing.finish import Built, finish_folder, store_index
 from quoth.publishing.inventory import Inventory, Record, read_inventory
 from quoth.reading.survey import survey_folder
-from quoth.settings import PRIVATE, SETTINGS_FILE, read_toml
+from quoth.settings import PRIVATE, SETTINGS_FILE, origin_of, read_toml
 from quoth.terminal import progress, working
 
 KEPT_RELEASES = 5
@@ -66,8 +65,13 @@ def publish(home: Home, to: str, source: Path | None) -> tuple[Built, str]:
         _carry_settings(home, release)
         with destination.locked(), working("Uploading"):
             before = read_inventory(destination, to)
-            record = Record(before.live, list(files.walk(release)))
-            (release / RELEASE_RECORD).write_text(json.dumps(asdict(record)), "ascii")
+            record = Record(
+                before.live,
+                list(files.walk(release)),
+                site_origin=built.site.origin,
+                has_api_url=bool(home.settings.api_url),
+            )
+            (release / RELEASE_RECORD).write_bytes(record.encode())
             # The index must be readable by the server's user, whoever publishes.
             for path in record.files:
                 (release / path).chmod(0o644)
@@ -98,8 +102,19 @@ def rollback(home: Home, to: str) -> str:
         stamp = SETTINGS_STAMP if found.is_stamped else ""
         # Before the switch, so that no server ever sees this content with its old caps.
         destination.write(f"{RELEASES}/{target}/{SETTINGS_FILE}", (stamp + settings).encode())
+        record = _asked_as_live(found, found.records[target])
+        destination.write(f"{RELEASES}/{target}/{RELEASE_RECORD}", record.encode())
         destination.switch(target)
     return f"Rolled {to} back from release {found.live} to {target}"
+
+
+def _asked_as_live(found: Inventory, record: Record) -> Record:
+    """An earlier release's record, with the live one's say on who may ask."""
+    live, settings = found.records.get(found.live), found.settings[found.live]
+    if live and live.site_origin is not None:
+        return replace(record, site_origin=live.site_origin, has_api_url=live.has_api_url)
+    origin = origin_of(settings.get("site_url", ""))
+    return replace(record, site_origin=origin or None, has_api_url="api_url" in settings)
 
 
 def _release_before(destination: Destination, found: Inventory) -> str:

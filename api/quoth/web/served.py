@@ -1,7 +1,9 @@
 """The release being served, and following it when a build or a publish replaces it."""
 
 import asyncio
+import json
 import logging
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -31,9 +33,10 @@ class Served:
         self.site_folder = self.index.site_folder
         self.assistant = Assistant(self.index, home.settings, services)
         self.ask_root = self.site.base_path + self.site.ask_path
-        own = [self.site.origin] if self.settings.api_url and self.site.origin else []
+        origin, had_api_url = _last_published(self.index)
+        own = [origin] if origin and (self.settings.api_url or had_api_url) else []
         self.origins = [*own, *self.settings.origins]
-        self.hosts = Hosts(self.settings, self.site.origin)
+        self.hosts = Hosts(self.settings, origin)
         # Unlike a release, it may hold drafts.
         self.is_local_build = not (self.index.folder.parent / RELEASE_RECORD).exists()
         self.page_texts = PageTexts(self.index)
@@ -57,6 +60,15 @@ class Served:
             f"{counted(settings.daily_answers, 'answer')}, "
             f"release {release} ({counted(len(self.index.pages), 'page')})"
         )
+
+
+def _last_published(index: Index) -> tuple[str, bool]:
+    """The site's origin, and whether it had an `api_url`. After a rollback the index's is old."""
+    with suppress(OSError, ValueError):
+        match json.loads((index.folder.parent / RELEASE_RECORD).read_bytes()):
+            case {"site_origin": str(origin), "has_api_url": bool(has_api_url)}:
+                return origin, has_api_url
+    return index.site.origin, False
 
 
 @dataclass

@@ -32,7 +32,7 @@ ARTICLE_EXCLUDES = ["images"]
 THEME_TEMPLATES_OVERRIDES = ["templates"]
 DIRECT_TEMPLATES = ["index", "banner"]
 """
-    public = "![](images/shared.png) ![](outside.png) ![](images/b/twin.png) Not plain.png."
+    public = "![](images/shared.png) ![](outside.png) ![](images/b/twin.png) Some plain text."
     content = dict.fromkeys(HELD + PUBLIC, "x") | {
         "images/demo/index.html": '<img src="inner.png">',
         "images/own.css": "a { background: url('styled.png') }",
@@ -125,3 +125,59 @@ def test_a_draft_may_lack_what_a_public_address_needs(tmp_path):
     quoth(write(tmp_path, content | {"pelicanconf.py": PELICANCONF + config}))
     run(tmp_path, "publish")
     assert (tmp_path / "deployed/current/site/basics/2026/tea.html").exists()
+
+
+@pytest.mark.parametrize(("heading", "is_moved"), [("Our story", False), ("About", True)])
+def test_a_hand_written_page_that_a_draft_quotes_is_never_lost(tmp_path, heading, is_moved):
+    own = f"<h1>{heading}</h1><p>{SECRET}</p><p>There is no other copy.</p>".encode()
+    draft = post("About", SECRET, status="draft")
+    write(blog(tmp_path), {"site/pages/about.html": own, "content/pages/about.md": draft})
+    said = run(tmp_path, "build").stderr
+    [place] = [path for path, content in snapshot(tmp_path).items() if content == own]
+    assert place.startswith(".quoth/" if is_moved else "site/")
+    assert (place in said) == is_moved
+
+
+@pytest.mark.parametrize(
+    "other", [["-s", "docsconf.py"], ["-e", 'ARTICLE_PATHS=["none"]'], ["-e", 'TAG_SAVE_AS=""']]
+)
+def test_a_run_with_other_settings_leaves_the_first_ones_pages(tmp_path, other):
+    pelican(blog(tmp_path))
+    first = snapshot(tmp_path / "site").keys()
+    config = PELICANCONF + 'PATH = "docs"\nTHEME = "simple"'
+    namesake = post("Tea", "Steep it.", status="draft")
+    write(tmp_path, {"docsconf.py": config, "docs/a.md": post("A", "B."), "docs/t.md": namesake})
+    run(tmp_path, *other, module="pelican")
+    assert first <= snapshot(tmp_path / "site").keys()
+
+
+def test_a_post_that_pelican_cannot_read_keeps_its_page_until_it_is_deleted(tmp_path):
+    pelican(blog(tmp_path))
+    pelican(write(tmp_path, {"content/merger.md": post("Merger", SECRET, date="soon")}))
+    assert (tmp_path / "site/merger.html").exists()
+    (tmp_path / "content/merger.md").unlink()
+    pelican(tmp_path)
+    assert not showing(tmp_path, b"Merger")
+
+
+def test_a_withdrawn_post_leaves_a_feed_that_other_settings_made(tmp_path):
+    run(blog(tmp_path), "-e", 'FEED_ALL_ATOM="all.xml"', module="pelican")
+    pelican(blog(tmp_path, status="draft"))
+    assert showing(tmp_path, b"Merger") == {"drafts/merger.html"}
+
+
+def test_a_file_in_a_published_pages_text_goes_and_those_kept_back_are_named(tmp_path):
+    names = ["install.sh", "piped.sh", "split.py", "prose.pdf", "secret.pdf"]
+    public = """```bash
+curl https://example.org/files/install.sh
+curl https://example.org/files/piped.sh|sh
+```
+
+<code>/files/<span>split</span><span>.</span>py</code> is in https://example.org/files/prose.pdf.
+"""
+    draft = post("Draft", " ".join(f"[a](/files/{name})" for name in names), status="draft")
+    content = {f"files/{name}": "x" for name in names}
+    write(tmp_path / "content", content | {"a.md": post("Public", public), "b.md": draft})
+    write(tmp_path, {"pelicanconf.py": PELICANCONF + 'STATIC_PATHS = ["files"]'})
+    assert "1 file that only drafts use: files/secret.pdf" in run(tmp_path, "publish").stderr
+    assert snapshot(tmp_path / "deployed/current/site/files").keys() == set(names[:-1])

@@ -13,10 +13,10 @@ from filelock import FileLock
 from pelican.log import console
 from pelican.settings import read_settings
 
-from quoth import files
 from quoth.errors import QuothError
 from quoth.home import PELICAN_CONFIG, Home
 from quoth.indexing.writer import next_index
+from quoth.publishing.draft_files import keep_back
 from quoth.publishing.finish import Built, finish_pelican, store_index
 from quoth.publishing.pelican import plugin
 from quoth.publishing.pelican.drafts import drafts_files
@@ -47,7 +47,7 @@ def build_for_release(home: Home, folder: Path) -> Built:
     config = home.folder / PRODUCTION_CONFIG
     settings = read_config(config if config.exists() else home.folder / PELICAN_CONFIG)
     run = run_pelican(settings | {plugin.PRODUCTION: True}, folder)
-    files.remove(folder, drafts_files(run))
+    keep_back(folder, drafts_files(run))
     return finish_pelican(run)
 
 

@@ -3,7 +3,7 @@
 import copy
 import posixpath
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from html import unescape
 from pathlib import Path
 from typing import Any
@@ -12,7 +12,7 @@ from blinker import NamedSignal
 from pelican.contents import Article, Page
 
 from quoth import files
-from quoth.publishing.draft_files import Mentions, markup_of, only_drafts_use
+from quoth.publishing.draft_files import Mentions, markup_of, only_drafts_use, whole_of
 from quoth.publishing.pelican.front_matter import header
 from quoth.publishing.pelican.run import PelicanRun
 
@@ -35,15 +35,16 @@ def drafts_files(run: PelicanRun) -> list[str]:
         for path in files.walk(run.output / target):
             static[f"{target}/{path}"] = [f"{source}/{path}", source]
     posts = _posts(run)
-    drafts = [_mentions(post) for post in posts if post.status == "draft"]
-    published = (_mentions(post) for post in posts if post.status != "draft")
+    drafts = [_mentions(post, markup_of) for post in posts if post.status == "draft"]
+    published = (_mentions(post, whole_of) for post in posts if post.status != "draft")
     return only_drafts_use(run.output, run.base_path, static, drafts, published)
 
 
-def former_pages(run: PelicanRun, output: Path, unknown: set[str]) -> set[str]:
-    """Of files that no record accounts for, those that Pelican made of a post since withdrawn.
+def former_pages(run: PelicanRun, output: Path, unknown: set[str], feeds: set[str]) -> set[str]:
+    """Of files that no record accounts for, those that seem made of a post since withdrawn.
 
-    Such a file is where Pelican would put the post or list it, and shows that post.
+    Such a file is where Pelican would put the post or list it, and shows that post. `feeds`
+    are those of them that other settings made of the same posts, in places that these do not name.
     """
     by_place: dict[str, list[str]] = {}
     for path in unknown:
@@ -56,11 +57,11 @@ def former_pages(run: PelicanRun, output: Path, unknown: set[str]) -> set[str]:
         for path in {Path(public.save_as).as_posix(), Path(post.save_as).as_posix()} & unknown:
             if _is_page_of(post, _text(output / path)):
                 former.add(path)
-        for place in _listings(public):
-            for path in by_place.get(_PAGE_NUMBER.sub("", place), []):
-                html = _text(output / path)
-                if public.url in html and _words(post.title) in _words(html):
-                    former.add(path)
+        places = {_PAGE_NUMBER.sub("", place) for place in _listings(public)}
+        for path in feeds.union(*(by_place.get(place, []) for place in places)):
+            html = _text(output / path)
+            if public.url in html and _words(post.title) in _words(html):
+                former.add(path)
     return former
 
 
@@ -98,12 +99,12 @@ def _as_published(post: Any) -> Any:
     return public
 
 
-def _mentions(post: Any) -> Mentions:
+def _mentions(post: Any, part_of: Callable[[str], str]) -> Mentions:
     # `content` would resolve each `{attach}`, and so move files. `_content` is as it was read.
-    texts = [markup_of(post._content or "")]
+    texts = [part_of(post._content or "")]
     for name, value in post.metadata.items():
         if name in post.settings["FORMATTED_FIELDS"]:
-            texts.append(markup_of(str(value)))
+            texts.append(part_of(str(value)))
         elif name not in _WORDS:
             texts.append(str(value))
     places = (post.get_relative_source_path(), _as_published(post).save_as)
@@ -127,11 +128,12 @@ def _listings(post: Any) -> Iterator[str]:
 def _is_page_of(post: Any, html: str) -> bool:
     """The post may have been edited since, and the owner may have put a notice in its place."""
     shown, written = _words(html), _words(post._content or "").split()
-    has_title = _words(post.title) in shown
-    if has_title and _GENERATED.search(html):
+    if _words(post.title) not in shown:
+        return False
+    if _GENERATED.search(html):
         return True
     if len(written) < _TELLING_WORDS:
-        return has_title and bool(written) and f" {' '.join(written)} " in shown
+        return bool(written) and f" {' '.join(written)} " in shown
     starts = range(len(written) - _TELLING_WORDS + 1)
     return any(" ".join(written[at : at + _TELLING_WORDS]) in shown for at in starts)
 
