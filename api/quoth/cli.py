@@ -228,9 +228,13 @@ def _say(text: str) -> None:
 
 
 def _list(survey: "Survey") -> None:
+    from quoth.reading.editions import describe
+
     reasons = {document.path: "" for document in survey.documents} | survey.skipped
     for path, reason in sorted(reasons.items()):
         _say(one_line(f"skipped {path}: {reason}" if reason else f"indexed {path}"))
+    for line in describe(survey.documents):
+        _say(one_line(line))
 
 
 def _start_work() -> float:

@@ -119,6 +119,7 @@ class Settings(BaseSettings):
     content_selector: str = ""
     exclude: Annotated[tuple[str, ...], NoDecode, Split] = ()
     include: Annotated[tuple[str, ...], NoDecode, Split] = ()
+    default_version: str | None = None
     semantic: bool = True
 
     question_log: bool = True

@@ -4,9 +4,11 @@ import re
 from dataclasses import dataclass
 
 from quoth.answering.history import Turn
+from quoth.answering.naming import named_language, named_versions
 from quoth.answering.question import Question
 from quoth.answering.starters import starter_topic
-from quoth.indexing.retrieval import Scope, retrieve
+from quoth.indexing.editions import Edition
+from quoth.indexing.retrieval import Scope, retrieve, understanding
 from quoth.indexing.search import Index, Query
 from quoth.indexing.store import Page
 
@@ -36,6 +38,7 @@ _LEANS_BACK = re.compile(
 )
 _LEANING_SHARE = 1.3
 _STANDING_SHARE = 0.2
+_VERSION_SHARE = 0.5
 
 
 @dataclass(frozen=True)
@@ -51,11 +54,12 @@ class Context:
 
 
 def gather(index: Index, question: Question, turns: list[Turn], tokens: int) -> Context:
-    text, selection = question.question, (question.selection or "").strip()
+    selection = (question.selection or "").strip()
+    edition, text, version = _edition_for(index, question, turns)
     page = index.page_at(question.page) if question.page else None
     asked_from, topic = page, starter_topic(text)
     if _THIS_SITE.fullmatch(text):
-        page, topic = index.page_at(""), ""
+        page, topic = index.editions.home(edition), ""
     if topic is None and page and _THIS_PAGE.search(text):
         topic = _SUMMARISE.sub(" ", _THIS_PAGE.sub(" ", text))
     about_page = page is not None and topic is not None
@@ -64,8 +68,14 @@ def gather(index: Index, question: Question, turns: list[Turn], tokens: int) -> 
         query = query.with_context(index.query(selection), 2 * _LEANING_SHARE)
     if not about_page:
         query = _with_conversation(index, query, turns)
+    if version:
+        # Pages outside the versioned tree, such as release notes, tell versions apart by it.
+        query = query.with_context(index.query(version), _VERSION_SHARE)
+    if not (about_page or selection):
+        edition = understanding(index, query, edition)
+    page = index.editions.copy_in(edition, page)
     is_wordless = not (query.terms or query.context)
-    scope = Scope(tokens, page, about_page or is_wordless, selection)
+    scope = Scope(tokens, page, about_page or is_wordless, selection, edition=edition)
     found = retrieve(index, query, scope)
     stands_alone = not (about_page or query.leans)
     return Context(
@@ -78,6 +88,29 @@ def gather(index: Index, question: Question, turns: list[Turn], tokens: int) -> 
         about_page and is_wordless,
         stands_alone,
     )
+
+
+def ranking(index: Index, text: str) -> list[int]:
+    """The ranking for a question that comes from no page and no conversation."""
+    question = Question.model_construct(question=text)
+    edition, rest, _ = _edition_for(index, question, [])
+    return retrieve(index, index.query(rest), Scope(edition=edition)).ranked
+
+
+def _edition_for(index: Index, question: Question, turns: list[Turn]) -> tuple[Edition, str, str]:
+    """The edition to read, the question less the words that name it, and its word for the version.
+
+    What the question names comes first, then what earlier ones named, then the asking page's.
+    """
+    versions, language = index.editions.at(question.page) if question.page else ({}, "")
+    language = language or question.lang or ""
+    for turn in turns:
+        versions |= named_versions(index, turn.question).versions
+        language = named_language(index, turn.question)[0] or language
+    named = named_versions(index, question.question)
+    asked_for, text = named_language(index, named.rest)
+    edition = index.editions.choose(versions | named.versions, asked_for or language)
+    return edition, text, named.label
 
 
 def _with_conversation(index: Index, query: Query, turns: list[Turn]) -> Query:

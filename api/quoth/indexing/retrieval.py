@@ -1,14 +1,17 @@
 """The one way that passages leave an index, for answers, the model's tool, MCP and evaluation."""
 
 from collections.abc import Collection, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
+from quoth.indexing.editions import Edition
 from quoth.indexing.search import BYTES_PER_TOKEN, Index, Query
 from quoth.indexing.store import Page
 from quoth.pages.model import squash
 
 _PAGE_SHARE = 0.75
 _TOKENS_PER_LEADER = 300
+_COMPARED = 5
+_UNDERSTOOD_SHARE = 0.5
 
 
 @dataclass(frozen=True)
@@ -20,26 +23,45 @@ class Scope:
     is_about_page: bool = False
     selection: str = ""
     seen: Collection[int] = ()  # Passages that need not be sent again.
-    version: str = ""
+    edition: Edition | None = None  # Without one, retrieval takes that of the page.
 
     def allows(self, page: Page) -> bool:
         """Whether an answer may draw on this page."""
-        return page.version in ("", self.version)
+        return self.edition is None or self.edition.allows(page)
 
 
 @dataclass(frozen=True)
 class Found:
     ranked: list[int]  # Passage ids, best first.
     sent: list[int]  # Those that a model should read, within the scope's tokens.
-    is_whole: bool = False  # Nothing in the scope is left unsent.
+    is_whole: bool = False  # Nothing that the scope allows is left unsent.
 
 
 def retrieve(index: Index, query: Query, scope: Scope) -> Found:
-    ranked, first = _with_page(index, index.search(query), scope)
-    if index.fits(scope.tokens):
-        return Found(ranked, list(range(len(index.sizes))), is_whole=True)
+    editions = index.editions
+    edition = scope.edition or editions.choose(*editions.at(scope.page.url) if scope.page else ())
+    if not (scope.is_about_page or scope.selection):
+        edition = understanding(index, query, edition)
+    scope = replace(scope, edition=edition, page=editions.copy_in(edition, scope.page))
+    ranked, first = _with_page(index, index.search(query, edition), scope)
+    if edition.size <= scope.tokens * BYTES_PER_TOKEN:
+        return Found(ranked, [at for run in edition.passages for at in run], is_whole=True)
     unseen = [at for at in ranked if at not in scope.seen]
     return Found(ranked, _worth_sending(index, unseen, scope.tokens, first))
+
+
+def understanding(index: Index, query: Query, edition: Edition) -> Edition:
+    """The edition, or its translation if the question is plainly in the words of that."""
+    if not index.editions.languages:
+        return edition
+    rivals = index.best_by_words(query, 1, index.editions.translations(edition))
+    if not rivals:
+        return edition
+    own = index.best_by_words(query, _COMPARED, edition.passages)
+    matched = max((index.matched(query, at) for at in own), default=0)
+    if matched >= _UNDERSTOOD_SHARE * index.matched(query, rivals[0]):
+        return edition
+    return index.editions.choose(dict(edition.versions), index.page_of(rivals[0]).lang)
 
 
 def _with_page(index: Index, ranked: list[int], scope: Scope) -> tuple[list[int], list[int]]:

@@ -13,8 +13,10 @@ import tantivy
 from rapidfuzz import process
 from rapidfuzz.distance import OSA
 
+from quoth.indexing.editions import Edition, Editions
 from quoth.indexing.semantic import RELATED, Vectors
 from quoth.indexing.store import Page, Store, unreadable
+from quoth.labels import primary
 from quoth.pages.analyser import Analyser, Word, fold, is_stop, split_words, term_of
 from quoth.pages.languages import LIGHT_WORDS, is_english
 
@@ -33,6 +35,7 @@ _PAIRS_WEIGHT = 0.35
 _PAGE_WEIGHT = 0.25
 _NAME_WEIGHT = 0.2
 _MEANING_WEIGHT = 0.5
+_LANGUAGE_WEIGHT = 0.3
 
 
 class Term(NamedTuple):
@@ -83,6 +86,7 @@ class Index(Store):
             raise unreadable(folder, error) from None
         self.latins = tuple(sorted({page.latin for page in self.pages}))
         self.analysers = {latin: Analyser(latin) for latin in self.latins}
+        self.editions = Editions(self)
 
     def query(self, text: str) -> Query:
         # English is always among the stop languages, as visitors everywhere ask in it.
@@ -105,14 +109,19 @@ class Index(Store):
         pairs = [pair for pair in dict.fromkeys(pairwise(stems)) if all(pair)]
         return Query(text, kept[:_MOST_TERMS], self._affordable(pairs[:_MOST_PAIRS]))
 
-    def search(self, query: Query) -> list[int]:
-        """Passage ids, best first."""
+    def search(self, query: Query, edition: Edition | None = None) -> list[int]:
+        """Passage ids, best first, from one edition or else from all."""
+        passages = edition.passages if edition and edition.hidden else None
+        pages = edition.pages if edition and edition.hidden else None
         weights = {form: t.weight for t in query.context + query.terms for form in t.forms}
-        scores = self._passages.best(_CANDIDATES, "text", weights, query.pairs)
+        scores = self._passages.best(_CANDIDATES, "text", weights, query.pairs, passages)
         if self._vectors and self._reads(query, scores):
             scores = _fuse(scores, self._vectors.similarities(query.text, list(scores), 30))
-        by_text = self._pages.best(_PAGE_CANDIDATES, "text", weights)
-        by_name = self._pages.best(_PAGE_CANDIDATES, "name", weights)
+            if edition:
+                scores = {at: s for at, s in scores.items() if edition.allows(self.page_of(at))}
+        by_text = self._pages.best(_PAGE_CANDIDATES, "text", weights, within=pages)
+        by_name = self._pages.best(_PAGE_CANDIDATES, "name", weights, within=pages)
+        language = primary(edition.language) if edition else ""
         for passage_id in scores:
             number = self.page_number(passage_id)
             scores[passage_id] += (
@@ -120,7 +129,21 @@ class Index(Store):
                 + _NAME_WEIGHT * by_name.get(number, 0)
                 + self.pages[number].prior
             )
+            if language and primary(self.pages[number].lang) == language:
+                scores[passage_id] += _LANGUAGE_WEIGHT
         return sorted(scores, key=scores.__getitem__, reverse=True)
+
+    def best_by_words(self, query: Query, limit: int, within: list[range]) -> list[int]:
+        """A quick look at some ranges of passages, by the question's own words alone."""
+        weights = {form: term.weight for term in query.terms for form in term.forms}
+        return list(self._passages.best(limit, "text", weights, within=within))
+
+    def matched(self, query: Query, passage_id: int) -> float:
+        """The mass of the question's terms that a passage has, with its title and headings."""
+        page, passage = self.page_of(passage_id), self.passage(passage_id)
+        texts = (page.title, *passage.headings, *(s.text for s in passage.sentences))
+        found = self.terms_in(page, " ".join(texts))
+        return sum(term.mass for term in query.terms if term.forms & found)
 
     def means_the_same(self, query: Query, passage_id: int) -> bool:
         """Whether a passage is about the question in other words. Needs the semantic extra."""
@@ -135,10 +158,6 @@ class Index(Store):
     def best_pages(self, passage_ids: list[int], limit: int) -> list[Page]:
         numbers = list(dict.fromkeys(map(self.page_number, passage_ids)))
         return [self.pages[number] for number in numbers[:limit]]
-
-    def fits(self, tokens: int) -> bool:
-        """Whether the whole site is small enough to send."""
-        return self.total_size <= tokens * BYTES_PER_TOKEN
 
     def _reads(self, query: Query, scores: dict[int, float]) -> bool:
         """Whether the embedding model can be trusted with this question."""
@@ -206,6 +225,7 @@ class _Terms:
         name: str,
         weights: dict[str, float],
         pairs: Iterable[tuple[str, str]] = (),
+        within: list[range] | None = None,
     ) -> dict[int, float]:
         """BM25 scores in one field by id, best first, scaled so that the best is 1."""
         make = tantivy.Query
@@ -214,10 +234,21 @@ class _Terms:
         query = make.boolean_query(
             [(tantivy.Occur.Should, make.boost_query(*clause)) for clause in weighted]
         )
+        if within is not None:
+            query = make.boolean_query(
+                [(tantivy.Occur.Must, query), (tantivy.Occur.Must, self._among(within))]
+            )
         hits = self._searcher.search(query, limit, count=False).hits
         ids: list[Any] = self._searcher.fast_field_values("id", [address for _, address in hits])
         top = hits[0][0] if hits else 1
         return {at or 0: score / top for at, (score, _) in zip(ids, hits, strict=True)}
+
+    def _among(self, ids: list[range]) -> tantivy.Query:
+        """Matches these ids, and adds nothing to their scores."""
+        make, integer = tantivy.Query, tantivy.FieldType.Integer
+        runs = [make.range_query(self._schema, "id", integer, r[0], r[-1]) for r in ids if r]
+        either = make.boolean_query([(tantivy.Occur.Should, run) for run in runs])
+        return make.const_score_query(either, 0)
 
 
 def _may_be_typo(word: Word) -> bool:

@@ -8,9 +8,9 @@ from functools import cache
 
 from redis import RedisError
 
+from quoth.answering.context import ranking
 from quoth.errors import QuothError
 from quoth.home import Home
-from quoth.indexing.retrieval import Scope, retrieve
 from quoth.indexing.search import Index
 from quoth.indexing.store import Page
 from quoth.insights.topics import group
@@ -121,7 +121,7 @@ def _counted(index: Index, page: Page, citations: Counter[str]) -> PageCount:
 
 def _topic(index: Index, alike: list[Record]) -> Topic:
     wordings = [text for text, _ in Counter(record.question for record in alike).most_common(4)]
-    nearest = index.best_pages(retrieve(index, index.query(wordings[0]), Scope()).ranked, 1)
+    nearest = index.best_pages(ranking(index, wordings[0]), 1)
     return Topic(
         question=wordings[0],
         count=len(alike),

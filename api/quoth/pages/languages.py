@@ -55,6 +55,11 @@ LIGHT_WORDS = frozenset(
 )
 
 
+def tag_key(tag: str) -> str:
+    """The same for `pt-BR` and `pt_br`."""
+    return tag.strip().lower().replace("_", "-")
+
+
 def is_stop_word(word: str, language: str) -> bool:
     """`word` is in lower case, with its accents."""
     if len(word) > _LONGEST_STOP_WORD:

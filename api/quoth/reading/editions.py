@@ -1,18 +1,118 @@
-"""Which other pages a page says that it is a copy, a version or a translation of."""
+"""Which version and language of a site each page belongs to."""
+
+from collections import Counter, defaultdict
 
 from selectolax.lexbor import LexborHTMLParser
 
+from quoth.errors import QuothError
+from quoth.pages.languages import tag_key
 from quoth.pages.model import Document
 from quoth.pages.urls import page_key
+from quoth.pages.versions import SLOT, find_version, newest, number_of, tree_of
+from quoth.reading import translations
+from quoth.reading.addresses import Addresses
+from quoth.reading.version_folders import DECLARED, assign_versions
 from quoth.settings import Settings
+from quoth.terminal import counted
+
+_VERSION_TAGS = (
+    "docusaurus_version", "readthedocs-version-slug", "docsearch:version", "page-version",
+)  # fmt: skip
+_LONGEST_VERSION = 60
 
 
 def read_relations(tree: LexborHTMLParser, meta: dict[str, str]) -> dict[str, str]:
-    canonical = tree.head and tree.head.css_first("link[rel=canonical]")
-    return {"canonical": (canonical and canonical.attrs.get("href")) or ""}
+    """What a page says of its original, its translations and its version."""
+    relations = {}
+    for link in reversed(tree.css("link[rel][href]")):
+        kinds = (link.attrs.get("rel") or "").lower().split()
+        href, lang = (link.attrs.get("href") or "").strip(), link.attrs.get("hreflang")
+        if "canonical" in kinds:
+            relations["canonical"] = href
+        elif "alternate" in kinds and lang:
+            relations[translations.HREFLANG + lang] = href
+    names: tuple[str, ...] = _VERSION_TAGS
+    if meta.get("generator", "").startswith("Antora"):
+        names += ("dcterms.identifier",)
+    if version := next((meta[name] for name in names if name in meta), ""):
+        relations[DECLARED] = version.strip()[:_LONGEST_VERSION]
+    return relations
 
 
 def settle(documents: list[Document], site_url: str, settings: Settings) -> None:
-    """Give each page its version and place. This may reorder the documents."""
+    """Give each page its version and place, and put the default version and language first.
+
+    Raises QuothError if the site lacks `default_version`.
+    """
+    if not documents:
+        return
+    translations.correct_languages(documents)
+    addresses = Addresses(documents, site_url)
+    paths = {document.path: translations.without_language(document) for document in documents}
     for document in documents:
-        document.place = page_key(document.path)
+        document.place = page_key(paths[document.path])
+    assign_versions(documents, paths, addresses)
+    translations.join_alternates(documents, addresses)
+    defaults = _default_versions(documents, paths, settings.default_version)
+    if any(document.place != page_key(document.path) for document in documents):
+        _arrange(documents, defaults)
+
+
+def describe(documents: list[Document]) -> list[str]:
+    """A line for each versioned tree, and one for the languages if there are several."""
+    trees: defaultdict[str, Counter[str]] = defaultdict(Counter)
+    for document in documents:
+        if document.version:
+            trees[tree_of(document)][document.version] += 1
+    lines = [f"versions in /{tree}: {_tally(counts)}" for tree, counts in trees.items()]
+    languages = Counter(tag_key(document.lang) for document in documents)
+    return [*lines, f"languages: {_tally(languages)}"] if len(languages) > 1 else lines
+
+
+def _tally(counts: Counter[str]) -> str:
+    default = next(iter(counts))
+    return ", ".join(
+        f"{name} ({'default, ' if name == default else ''}{counted(count, 'page')})"
+        for name, count in counts.items()
+    )
+
+
+def _default_versions(
+    documents: list[Document], paths: dict[str, str], wanted: str | None
+) -> dict[str, str]:
+    trees = defaultdict(set)
+    served_bare = {}
+    for document in documents:
+        if document.version:
+            tree = tree_of(document)
+            trees[tree].add(document.version)
+            if not paths[document.path].startswith(f"{tree}{document.version}/"):
+                served_bare[tree] = document.version
+    # The version that needs no folder is the one that the site itself shows by default.
+    defaults = {tree: newest(names) for tree, names in trees.items()} | served_bare
+    if not wanted:
+        return defaults
+    chosen = {tree: name for tree, names in trees.items() if (name := find_version(wanted, names))}
+    if not chosen:
+        known = ", ".join(sorted(set().union(*trees.values()))) or "no versions"
+        raise QuothError(
+            f"Invalid setting default_version: the site has no version {wanted!r}. It has {known}."
+        )
+    return defaults | chosen
+
+
+def _arrange(documents: list[Document], defaults: dict[str, str]) -> None:
+    """The index takes its defaults from this order, and searches an edition as a few ranges."""
+    main = translations.main_language(documents)
+    languages = defaultdict(set)
+    for document in documents:
+        languages[document.version, document.place].add(tag_key(document.lang))
+
+    def position(page: Document) -> tuple[object, ...]:
+        is_default = not page.version or page.version == defaults[tree_of(page)]
+        version = () if is_default else (number_of(page.version), page.version)
+        lang = tag_key(page.lang)
+        translated_to = sorted(languages[page.version, page.place])
+        return version, lang != main, lang, tree_of(page), SLOT in page.place, translated_to
+
+    documents.sort(key=position)

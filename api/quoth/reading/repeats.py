@@ -1,15 +1,16 @@
 """Keeping each piece of a site once: no copies, listings, compilations or boilerplate."""
 
-import posixpath
-import re
 from collections import Counter, defaultdict
-from urllib.parse import urlsplit
 
+from quoth.pages.languages import tag_key
 from quoth.pages.model import GAP, Document, Kind, squash
-from quoth.pages.urls import is_absolute, link_key, page_key
+from quoth.pages.urls import page_key
+from quoth.reading.addresses import Addresses
+from quoth.reading.likeness import share_in
 
 _TELLING_CHARS = 40  # Shorter blocks repeat by chance.
 _PIECE = 16
+_COPIED_SHARE = 0.7
 
 
 def find_copies(documents: list[Document], site_url: str) -> dict[str, Document]:
@@ -18,7 +19,7 @@ def find_copies(documents: list[Document], site_url: str) -> dict[str, Document]
     first: dict[int, Document] = {}
     for document in sorted(documents, key=lambda page: (page.path.count("/"), len(page.path))):
         if document.path not in originals:
-            content = hash((document.title, *(block.text for block in document.blocks)))
+            content = hash((_edition(document), document.title, *(b.text for b in document.blocks)))
             if first.setdefault(content, document) is not document:
                 originals[document.path] = first[content]
     return {copy: originals.get(kept.path, kept) for copy, kept in originals.items()}
@@ -47,7 +48,16 @@ def find_listings(documents: list[Document]) -> set[str]:
 
 
 def find_compilations(documents: list[Document]) -> set[str]:
-    """Pages that mostly repeat, whole, two or more smaller pages."""
+    """Pages that mostly repeat, whole, two or more smaller pages of their own edition."""
+    editions = defaultdict(list)
+    for document in documents:
+        # On a page that declares no language it is a guess, so only a marked one sets it apart.
+        is_marked = document.place != page_key(document.path)
+        editions[_edition(document) if is_marked else None].append(document)
+    return {path for pages in editions.values() for path in _compilations(pages)}
+
+
+def _compilations(documents: list[Document]) -> set[str]:
     sized = [(_telling(document), document) for document in documents]
     sized.sort(key=lambda pair: sum(pair[0].values()))
     owners: dict[int, int] = {}
@@ -79,8 +89,12 @@ def find_compilations(documents: list[Document]) -> set[str]:
 def drop_boilerplate(documents: list[Document]) -> None:
     """On pages that do not mark their content, what most of them share is the theme's."""
     unmarked = [document for document in documents if not document.has_landmark]
-    counts = Counter(text for page in unmarked for text in {block.text for block in page.blocks})
-    shared = {text for text, count in counts.items() if count >= max(3, 0.6 * len(unmarked))}
+    # A page counts once, however many versions repeat it.
+    places: defaultdict[str, set[str]] = defaultdict(set)
+    for page in unmarked:
+        places[page.place or page.path].update(block.text for block in page.blocks)
+    counts = Counter(text for texts in places.values() for text in texts)
+    shared = {text for text, count in counts.items() if count >= max(3, 0.6 * len(places))}
     for document in unmarked:
         kept, gap = [], ""
         for block in document.blocks:
@@ -92,38 +106,36 @@ def drop_boilerplate(documents: list[Document]) -> None:
         document.blocks = kept
 
 
+def _edition(document: Document) -> tuple[str, str]:
+    """Each version and translation keeps its own copy of a page, for its readers' citations."""
+    return document.version, tag_key(document.lang)
+
+
 def _by_canonical(documents: list[Document], site_url: str) -> dict[str, Document]:
-    by_key = {page_key(document.url): document for document in documents}
-    roots = {_without_scheme(site_url).rstrip("/") + "/"} if site_url else set()
-    # A page that names itself shows where the site lives, with no setting.
-    for document in documents:
-        address, key = (
-            page_key(_without_scheme(document.relations["canonical"])),
-            page_key(document.url),
-        )
-        if is_absolute(document.relations["canonical"]) and key and address.endswith(f"/{key}"):
-            roots.add(address.removesuffix(key))
+    """A canonical link is only a claim: a template may give every page the same one."""
+    addresses = Addresses(documents, site_url)
+    claims = [
+        (document, named)
+        for document in documents
+        if (named := addresses.canonical(document)) and _edition(named) == _edition(document)
+    ]
+    named_by = Counter(named.path for _, named in claims)
+    texts = {named.path: named for _, named in claims}
+    known = {path: {block.text for block in named.blocks} for path, named in texts.items()}
     originals = {}
-    for document in documents:
-        address = _without_scheme(document.relations["canonical"])
-        if is_absolute(document.relations["canonical"]):
-            keys = [page_key(address[len(root) :]) for root in roots if address.startswith(root)]
-        else:
-            folder, base_path = posixpath.dirname(document.path), urlsplit(site_url).path + "/"
-            keys = [link_key(folder, address, base_path)] if address else []
-        if page_key(document.url) not in keys and (named := [k for k in keys if k in by_key]):
-            originals[document.path] = by_key[min(named)]
-    # A theme that gives every page the home page's address is mistaken, and so is a cycle.
-    named_by = Counter(kept.path for kept in originals.values())
-    return {
-        copy: kept
-        for copy, kept in originals.items()
-        if kept.path not in originals and (kept.url or named_by[kept.path] == 1)
-    }
+    for document, named in claims:
+        is_sole_claim = named_by[named.path] == 1
+        if _adds_nothing(document, known[named.path]) or (
+            is_sole_claim and share_in(document, named) >= _COPIED_SHARE
+        ):
+            originals[document.path] = named
+    return {copy: kept for copy, kept in originals.items() if kept.path not in originals}
 
 
-def _without_scheme(url: str) -> str:
-    return re.sub(r"^(?:\w+:)?/{2,}", "", url)
+def _adds_nothing(document: Document, known: set[str]) -> bool:
+    texts = [block.text for block in document.blocks if block.kind != Kind.HEADING]
+    own = sum(len(text) for text in texts if text not in known)
+    return own < min(_TELLING_CHARS, sum(map(len, texts)) / 4)
 
 
 def _telling(document: Document) -> dict[int, int]:

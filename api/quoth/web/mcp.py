@@ -12,8 +12,8 @@ from pydantic import BaseModel, Field
 from starlette.requests import Request
 
 from quoth.answering.citations import Citer
+from quoth.answering.context import ranking
 from quoth.answering.question import LONGEST_QUESTION
-from quoth.indexing.retrieval import Scope, retrieve
 from quoth.pages.model import Kind
 from quoth.pages.to_markdown import to_markdown
 from quoth.web.served import Served
@@ -35,11 +35,14 @@ class Results(BaseModel):
 async def search(
     query: Annotated[str, Field(max_length=LONGEST_QUESTION)], context: Context[Any, Any]
 ) -> Results:
-    """Search this site with a question or keywords. Returns the best passages, best first."""
+    """Search this site with a question or keywords. Returns the best passages, best first.
+
+    On a site with several versions, name one in the query to search it, as in "limits in v2".
+    """
     served, citer = _site(context)
     index = served.index
     results = []
-    for passage_id in retrieve(index, index.query(query), Scope()).ranked[:_MOST_RESULTS]:
+    for passage_id in ranking(index, query)[:_MOST_RESULTS]:
         page, passage = index.page_of(passage_id), index.passage(passage_id)
         text = "".join(to_markdown(s for s in passage.sentences if s.kind != Kind.HEADING))
         title = " > ".join((page.title, *passage.headings))

@@ -1,0 +1,145 @@
+"""The part of a site that one visitor reads: one version, and one language of each page."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from functools import lru_cache
+
+from quoth.indexing.store import Page, Store
+from quoth.labels import primary
+from quoth.pages.languages import tag_key
+from quoth.pages.urls import page_key
+from quoth.pages.versions import tree_of
+
+_CACHED_EDITIONS = 64
+
+Versions = tuple[tuple[str, str], ...]  # Each versioned tree, and the version that is read.
+
+
+@dataclass(frozen=True)
+class Edition:
+    versions: Versions
+    language: str  # Empty on a site with no translations.
+    hidden: frozenset[str] = field(repr=False)  # The paths of the pages that it leaves out.
+    pages: list[range] = field(repr=False)  # The numbers of the others,
+    passages: list[range] = field(repr=False)  # and the ids of their passages.
+    size: int  # In bytes of text.
+
+    def allows(self, page: Page) -> bool:
+        return page.path not in self.hidden
+
+
+class Editions:
+    """An index's editions. The first version and language in it are the defaults."""
+
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self.trees: dict[str, list[str]] = {}  # The versions of each.
+        self._copies: defaultdict[str, list[Page]] = defaultdict(list)
+        self._folders: defaultdict[str, list[Page]] = defaultdict(list)
+        self.languages: list[str] = []
+        self._edition = lru_cache(_CACHED_EDITIONS)(self._select)
+        self._translations = lru_cache(_CACHED_EDITIONS)(self._translated)
+        # An index of format 1 has no places, and a plain site's only repeat its paths.
+        has_places = any(page.place for page in store.pages)
+        if has_places and any(page.place != page_key(page.path) for page in store.pages):
+            self._survey()
+
+    def choose(self, versions: dict[str, str] | None = None, language: str = "") -> Edition:
+        """The defaults stand in for a tree that is not given, and a language that is lacking."""
+        chosen = {tree: names[0] for tree, names in self.trees.items()} | (versions or {})
+        known = sorted(self.languages, key=lambda tag: _distance(tag, tag_key(language)))
+        return self._edition(tuple(chosen.items()), known[0] if known else "")
+
+    def at(self, address: str) -> tuple[dict[str, str], str]:
+        """The versions and language of an address, even one that is not indexed."""
+        page = self._store.page_at(address)
+        pages = [page] if page else self._neighbours(address)
+        names = {page.version for page in pages}
+        languages = {tag_key(page.lang) for page in pages}
+        name = names.pop() if len(names) == 1 else ""
+        versions = {tree: name for tree, known in self.trees.items() if name in known}
+        return versions, languages.pop() if len(languages) == 1 else ""
+
+    def copy_in(self, edition: Edition, page: Page | None) -> Page | None:
+        """The same page in an edition, if that has it."""
+        if page is None or edition.allows(page):
+            return page
+        return next(filter(edition.allows, self._copies[page.place]), None)
+
+    def translations(self, edition: Edition) -> list[range]:
+        """The passages that an edition leaves out only for their language."""
+        return self._translations(edition.versions, edition.language)
+
+    def copies_at(self, place: str) -> list[Page]:
+        """A page in all its versions and languages."""
+        return self._copies.get(place, [])
+
+    def home(self, edition: Edition) -> Page | None:
+        """The site's front page, or else that of the edition's own folder."""
+        if front := self.copy_in(edition, self._store.page_at("")):
+            return front
+        fronts = (p for p in self._folders.get("", ()) if p.url.endswith("/") and edition.allows(p))
+        return min(fronts, key=lambda page: len(page.place), default=None)
+
+    def _survey(self) -> None:
+        for page in self._store.pages:
+            self._copies[page.place].append(page)
+            if page.version and page.version not in self.trees.setdefault(tree_of(page), []):
+                self.trees[tree_of(page)].append(page.version)
+            names = page.path.split("/")
+            for depth in range(len(names)):
+                self._folders["/".join(names[:depth])].append(page)
+        languages = list(dict.fromkeys(tag_key(page.lang) for page in self._store.pages))
+        self.languages = languages if len(languages) > 1 else []
+
+    def _neighbours(self, address: str) -> list[Page]:
+        folder = page_key(address.removeprefix(self._store.site.base_path))
+        while folder and folder not in self._folders:
+            folder = folder.rpartition("/")[0]
+        return self._folders[folder] if folder else []
+
+    def _select(self, versions: Versions, language: str) -> Edition:
+        hidden = set()
+        chosen = dict(versions)
+        for copies in self._copies.values():
+            current = [page for page in copies if _is_in(page, chosen)]
+            # Of equals the first wins, which is in the site's main language if any is.
+            tags = [tag_key(page.lang) for page in current]
+            best = min(tags, key=lambda tag: _distance(tag, language), default="")
+            shown = {page.path for page in current if tag_key(page.lang) == best}
+            hidden |= {page.path for page in copies} - shown
+        numbers = _runs(at for at, page in enumerate(self._store.pages) if page.path not in hidden)
+        passages = self._passages_of(numbers)
+        size = sum(sum(self._store.sizes[run.start : run.stop]) for run in passages)
+        return Edition(versions, language, frozenset(hidden), numbers, passages, size)
+
+    def _translated(self, versions: Versions, language: str) -> list[range]:
+        hidden, chosen = self._edition(versions, language).hidden, dict(versions)
+        pages = enumerate(self._store.pages)
+        numbers = (at for at, page in pages if page.path in hidden and _is_in(page, chosen))
+        return self._passages_of(_runs(numbers))
+
+    def _passages_of(self, numbers: list[range]) -> list[range]:
+        pages = self._store.pages
+        return [range(pages[run[0]].first, pages[run[-1]].end) for run in numbers]
+
+
+def _is_in(page: Page, versions: dict[str, str]) -> bool:
+    return not page.version or page.version == versions[tree_of(page)]
+
+
+def _distance(tag: str, wanted: str) -> int:
+    if tag == wanted:
+        return 0
+    return 1 if primary(tag) == primary(wanted) else 2
+
+
+def _runs(numbers: Iterable[int]) -> list[range]:
+    runs: list[range] = []
+    for number in numbers:
+        if runs and runs[-1].stop == number:
+            runs[-1] = range(runs[-1].start, number + 1)
+        else:
+            runs.append(range(number, number + 1))
+    return runs

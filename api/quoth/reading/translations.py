@@ -1,0 +1,87 @@
+"""Finding which pages are translations of each other."""
+
+import re
+from collections import defaultdict
+
+from quoth.labels import primary
+from quoth.pages.languages import guess_language, tag_key
+from quoth.pages.model import Document, prose_sample
+from quoth.pages.urls import page_key
+from quoth.reading.addresses import Addresses
+
+HREFLANG = "hreflang:"  # Followed by a language tag, this is a key of a page's relations.
+
+_TAG = r"[a-z]{2,3}(?:[-_](?:hans|hant|latn|cyrl))?(?:[-_](?:[a-z]{2}|\d{3}))?"
+_FOLDER = re.compile(_TAG, re.IGNORECASE)
+# Countries that stand in for their language in a folder's name.
+_COUNTRIES = {"cn": "zh", "tw": "zh", "jp": "ja", "kr": "ko", "br": "pt", "ua": "uk", "cz": "cs"}
+_SAMPLED_PAGES = 10
+
+
+def correct_languages(documents: list[Document]) -> None:
+    """Where a theme declares one language for all, a folder's name and its text outvote it."""
+    folders = defaultdict(list)
+    for document in documents:
+        names = document.path.split("/")[:-1]
+        for depth, name in enumerate(names):
+            if _FOLDER.fullmatch(name):
+                folders[tuple(names[: depth + 1])].append(document)
+    for (*_, name), pages in folders.items():
+        if any(_stands_for(name, page.lang) for page in pages):
+            continue
+        sample = " ".join(prose_sample(page.blocks) for page in pages[:_SAMPLED_PAGES])
+        guessed = guess_language(sample)
+        # English is also the guess for any text that cannot be told.
+        if guessed != "en" and _stands_for(name, guessed):
+            for page in pages:
+                page.lang = name if primary(name) == guessed else guessed
+
+
+def without_language(document: Document) -> str:
+    """A page's path less its language: `a.html` for `fr/a.html`, `a-fr.html` and `a.fr.html`."""
+    *folders, file = document.path.split("/")
+    for depth, name in enumerate(folders):
+        if _FOLDER.fullmatch(name) and _stands_for(name, document.lang):
+            return "/".join([*folders[:depth], *folders[depth + 1 :], file])
+    if not (language := re.escape(primary(document.lang))):
+        return document.path
+    suffix = rf"(?i)(?<=[^/])[-._]{language}(?:[-_](?:[a-z]{{2}}|han[st]))?"
+    return re.sub(suffix + r"(?=(?:/index)?\.\w+$)", "", document.path)
+
+
+def join_alternates(documents: list[Document], addresses: Addresses) -> None:
+    """Give one place to pages that name each other by hreflang, whatever their paths."""
+    alternates = {
+        document.path: {
+            named.path: named
+            for relation, href in document.relations.items()
+            if relation.startswith(HREFLANG) and (named := addresses.named(document, href))
+        }
+        for document in documents
+    }
+    joined: dict[str, str] = {}
+    for document in documents:
+        for other in alternates[document.path].values():
+            # Some themes send every page to the other language's home, which names none back.
+            is_mutual = document.path in alternates[other.path]
+            is_translation = tag_key(other.lang) != tag_key(document.lang)
+            if is_mutual and is_translation and other.version == document.version:
+                known = joined.get(document.place, document.place)
+                joined[document.place] = min(known, other.place)
+    for document in documents:
+        document.place = joined.get(document.place, document.place)
+
+
+def main_language(documents: list[Document]) -> str:
+    """The one that paths leave unsaid, or else English, or else the one with most pages."""
+    counts: defaultdict[str, list[int]] = defaultdict(lambda: [0, 0])
+    for document in documents:
+        count = counts[tag_key(document.lang)]
+        count[1] += 1
+        if page_key(without_language(document)) == page_key(document.path):
+            count[0] += 1
+    return max(counts, key=lambda tag: (counts[tag][0], primary(tag) == "en", counts[tag][1]))
+
+
+def _stands_for(folder: str, lang: str) -> bool:
+    return primary(lang) in (primary(folder), _COUNTRIES.get(folder.lower()))
