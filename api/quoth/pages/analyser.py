@@ -13,7 +13,7 @@ import regex
 import Stemmer
 
 from quoth.pages.languages import is_stop_word
-from quoth.pages.model import CODE_OFF, CODE_ON, GAP
+from quoth.pages.model import CODE_OFF, CODE_ON, GAP, GLUED, with_signs
 
 K = TypeVar("K")
 
@@ -106,6 +106,8 @@ class Analyser:
 
     def terms(self, text: str) -> str:
         """The terms in order, without stop words, each followed by a space."""
+        if GLUED in text:
+            text = with_signs(text).replace(GLUED, " ")
         # The fewer ways to write a word, the more often it is remembered.
         text = text.replace(CODE_ON, " `").replace(CODE_OFF, " ").replace(GAP, " ")
         tokens = text.encode().translate(_PUNCTUATION).replace(b". ", b" ").split()

@@ -1,6 +1,7 @@
 """The shapes that a page takes on its way into the index."""
 
 import gc
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, fields
@@ -12,6 +13,7 @@ CODE_ON = "\ufdd0"
 CODE_OFF = "\ufdd1"
 GAP = "\ufdd2"  # Something was left out here that the browser may still show.
 GLUED = "\ufdd8"  # The same, and touching the next word, as a line number does.
+NOWHERE = "\ufdd9"  # No page has it, so a citation of it opens the section.
 # Around a link's target and its words, only while a page is read.
 LINK_ON = "\ufde0"
 LINK_WORDS = "\ufde1"
@@ -20,14 +22,46 @@ LINK_OFF = "\ufde2"
 Span = tuple[int, int, str]  # Where a link's words start and end in marked text, and its target.
 
 
+# A citation passes over the letters after GLUED, so other signs are spelt there as this Gothic
+# letter and their code.
+_SIGN = "\U00010348"
+_SIGNS = re.compile(rf"[^\w\s]|{_SIGN}")
+_SPELT_SIGN = re.compile(f"{_SIGN}(?!00d[89a-f])((?:0[0-9a-f]|10)[0-9a-f]{{4}})")
+_UNSHOWN_WORD = re.compile(rf"{GLUED}\w+")
+_MARKS = re.compile("[\ufdd0-\ufdef]")
+
+
+def unshown(text: str) -> str:
+    """Marked text for words of our own, such as a formula's, which a browser cannot find."""
+    spelt = _SIGNS.sub(lambda sign: f"{_SIGN}{ord(sign[0]):06x}", _MARKS.sub("", text))
+    return GAP + re.sub(r"\S+", rf"{GLUED}\g<0>", spelt) + GAP
+
+
+def with_signs(text: str) -> str:
+    """Undo the spelling of signs in `unshown` text."""
+    if _SIGN not in text:
+        return text
+    return _SPELT_SIGN.sub(lambda code: chr(int(code[1], 16)), text)
+
+
+def is_shown(marked: str) -> bool:
+    """Whether a browser can find any of it."""
+    return GLUED not in marked or bool(_MARKS.sub("", _UNSHOWN_WORD.sub("", marked)).strip())
+
+
 def unmarked(text: str) -> str:
     if text.isascii():
         return text
-    bare = text.replace(CODE_ON, "").replace(CODE_OFF, "").replace(GLUED, "")
+    bare = text.replace(CODE_ON, "").replace(CODE_OFF, "")
+    if GLUED in bare:
+        bare = with_signs(bare).replace(GLUED, "").replace(NOWHERE, "")
     return bare.replace(f" {GAP} ", " ").replace(GAP, "") if GAP in bare else bare
 
 
 def squash(text: str) -> str:
+    """The page's own characters, with no spaces."""
+    if GLUED in text:
+        text = _UNSHOWN_WORD.sub("", text)
     return "".join(text.replace(GAP, "").split())
 
 

@@ -4,7 +4,18 @@ import re
 from collections import deque
 from collections.abc import Iterator
 
-from quoth.pages.model import CODE_OFF, CODE_ON, GAP, Block, Document, Kind, Passage, Sentence
+from quoth.pages.model import (
+    CODE_OFF,
+    CODE_ON,
+    GAP,
+    NOWHERE,
+    Block,
+    Document,
+    Kind,
+    Passage,
+    Sentence,
+    is_shown,
+)
 
 PASSAGE_CHARS = 1000
 LONGEST_SENTENCE = 700
@@ -69,7 +80,7 @@ def split_passages(document: Document) -> list[Passage]:
                 *(above for above in trail if above.level < block.level),
                 _labelled(block, document),
             ]
-            sentences.append(Sentence(Kind.HEADING, block.marked, True))
+            sentences.append(_findable(Sentence(Kind.HEADING, block.marked, True)))
             header = None
             continue
         if block.kind == Kind.TERM and not (sentences and sentences[-1].kind == Kind.TERM):
@@ -79,7 +90,7 @@ def split_passages(document: Document) -> list[Passage]:
         if block.kind != Kind.ROW:
             header = None
         # A paragraph stays whole if it can, and code stays with the line that introduces it.
-        introduced = block.kind == Kind.CODE and has_body and sentences[-1].marked.endswith(":")
+        introduced = block.kind == Kind.CODE and has_body and sentences[-1].text.endswith(":")
         if size > PASSAGE_CHARS / 2 and size + len(block.marked) > PASSAGE_CHARS and not introduced:
             close()
         for sentence in _sentences(block):
@@ -87,12 +98,42 @@ def split_passages(document: Document) -> list[Passage]:
                 close()
             if header and not has_body:
                 sentences.append(header)
-            sentences.append(sentence)
+            _add(sentences, sentence)
             size, has_body = size + len(sentence.marked), True
         if block.kind == Kind.HEADER:
             header = sentences[-1]._replace(opens_block=False)
     close()
     return passages
+
+
+def _add(sentences: list[Sentence], sentence: Sentence) -> None:
+    before = sentences[-1] if sentences else None
+    if is_shown(sentence.marked):
+        if before and before.kind == Kind.TERM and sentence.kind == Kind.PROSE:
+            # A definition goes on from its term, and is quoted with it.
+            sentence = sentence._replace(opens_block=False)
+        sentences.append(sentence)
+    elif before and _can_carry(before, sentence):
+        # A figure or a formula is cited by the words that lead up to it.
+        shift = len(before.marked) + 1
+        spans = tuple((start + shift, end + shift, to) for start, end, to in sentence.spans)
+        marked = f"{before.marked} {sentence.marked}"
+        sentences[-1] = before._replace(marked=marked, spans=before.spans + spans)
+    else:
+        sentences.append(_findable(sentence))
+
+
+def _can_carry(before: Sentence, sentence: Sentence) -> bool:
+    is_short = len(before.text) + len(sentence.text) <= LONGEST_SENTENCE
+    return is_short and before.kind in (Kind.PROSE, Kind.ITEM) and sentence.kind == Kind.PROSE
+
+
+def _findable(sentence: Sentence) -> Sentence:
+    """A text directive needs something to look for."""
+    if is_shown(sentence.marked):
+        return sentence
+    marked = f"{sentence.marked}{GAP}{NOWHERE}{GAP}"
+    return sentence._replace(marked=marked)
 
 
 def _abbreviates(before: str) -> bool:

@@ -9,7 +9,10 @@ import re
 from selectolax.lexbor import LexborNode
 
 from quoth.pages.model import CODE_OFF, CODE_ON, GAP, GLUED, Block, Kind, unmarked
+from quoth.reading.definitions import join_definitions, mark_definitions
 from quoth.reading.links import lift_links, without_links
+from quoth.reading.machine_text import trim_machine_text
+from quoth.reading.maths import mark_scripts, spell_inline, spell_scripts
 from quoth.reading.regions import HEADINGS
 from quoth.reading.tables import cells_of, covered_columns
 
@@ -26,7 +29,7 @@ _LONGEST_CELL = 1500
 _LINES_IN_CODE = re.compile(f"\n?{_EDGE}+\n?|{_BREAK}")
 _TOUCHING = re.compile(rf"{GAP}(?=\w+[ .(]+\w)")
 _BREAKS = re.compile(f"(?: ?[{_BREAK}{_EDGE}{_BULLET}])+ ?")
-_RAISED = str.maketrans("0123456789−", "⁰¹²³⁴⁵⁶⁷⁸⁹⁻")
+_SPACED_GAPS = re.compile(f"[ {GAP}]{{2,}}")
 _NOT_TEXT = f" \n\t{GAP}{CODE_ON}{CODE_OFF}"
 
 
@@ -37,11 +40,11 @@ def find_anchors(root: LexborNode) -> dict[int, str]:
 
 def read_blocks(root: LexborNode, anchors: dict[int, str]) -> list[Block]:
     """The root's text in reading order. This uses the tree up."""
-    for node in root.css("br, img, sup"):
-        if node.tag == "sup":
-            _raise_power(node)
-        else:
-            node.insert_before(_BREAK if node.tag == "br" else GAP)
+    trim_machine_text(root)
+    mark_scripts(root)
+    mark_definitions(root)
+    for node in root.css("br, img"):
+        node.insert_before(_BREAK if node.tag == "br" else GAP)
     for node in root.css("code, tt, kbd"):
         node.insert_before(CODE_ON)
         node.insert_after(CODE_OFF)
@@ -68,14 +71,11 @@ def read_blocks(root: LexborNode, anchors: dict[int, str]) -> list[Block]:
                 return [block]
             node.insert_before(slot(block))
             node.decompose(recursive=False)
-    return _split(root.text(), slots)
+    return _split(_joined(root.text()), slots)
 
 
-def _raise_power(sup: LexborNode) -> None:
-    """Ten cubed is not 103. A browser's search still takes the raised digits for plain ones."""
-    text, before = sup.text(), sup.prev
-    if before and re.fullmatch("−?[0-9]+", text) and (before.text() or "")[-1:].isdigit():
-        sup.replace_with(text.translate(_RAISED))
+def _joined(text: str) -> str:
+    return join_definitions(text, _EDGE, (_SLOT, _BULLET))
 
 
 def _split(text: str, slots: dict[str, Block]) -> list[Block]:
@@ -105,9 +105,9 @@ def _structured(
         return None
     if tag == "tr":
         return _row(node, covered.get(node.mem_id, []))
-    text = without_links(text)
+    text = without_links(_joined(text))
     if tag == "pre":
-        return _code(node, text)
+        return _code(node, spell_scripts(text))
     if tag == "dt":
         return Block(Kind.TERM, _inline(text), anchor=node.id or "")
     return Block(Kind.HEADING, _inline(text), int(tag[1]), anchors.get(node.mem_id, ""))
@@ -135,7 +135,7 @@ def _is_gutter(node: LexborNode, words: list[str]) -> bool:
 def _row(node: LexborNode, covered: list[int]) -> Block | None:
     """None for a table that only lays the page out."""
     cells = cells_of(node)
-    texts = [_inline(cell.text()) for cell in cells]
+    texts = [_inline(_joined(cell.text())) for cell in cells]
     if len(cells) < 2 or max(len(without_links(text)) for text in texts) > _LONGEST_CELL:
         return None
     for column in covered:
@@ -147,8 +147,15 @@ def _row(node: LexborNode, covered: list[int]) -> Block | None:
 
 def _inline(text: str) -> str:
     """Whitespace as a browser shows it. A newline stands for a real line break."""
-    text = " ".join(text.split())
-    return _BREAKS.sub("\n", text).strip() if _BREAK in text or _EDGE in text else text
+    text = spell_inline(" ".join(text.split()))
+    if _BREAK in text or _EDGE in text:
+        text = _BREAKS.sub("\n", text).strip()
+    return _SPACED_GAPS.sub(_one_gap, text) if GLUED in text else text
+
+
+def _one_gap(run: re.Match[str]) -> str:
+    is_inside = run.start() > 0 and run.end() < len(run.string)
+    return f" {GAP}" if is_inside and " " in run[0] else GAP
 
 
 def _closes_entry(definition: LexborNode) -> bool:

@@ -8,7 +8,7 @@ from urllib.parse import quote, urljoin, urlsplit
 
 from selectolax.lexbor import LexborNode
 
-from quoth.pages.model import CODE_OFF, CODE_ON, GAP, LINK_OFF, LINK_ON, LINK_WORDS, Block
+from quoth.pages.model import CODE_OFF, CODE_ON, GAP, LINK_OFF, LINK_ON, LINK_WORDS, Block, squash
 from quoth.pages.urls import is_absolute, link_key, page_key
 from quoth.reading.regions import HEADINGS
 
@@ -44,6 +44,8 @@ def read_links(root: LexborNode, path: str, site_url: str) -> Links:
         text = node.text().strip()
         if text and (is_absolute(href) or link_key(folder, href, base_path) != own):
             outward.append(node)
+        if not text.isascii() and not squash(text):
+            text = ""  # Only a picture's label.
         # A card's link may have no text, and lie over the whole card.
         teases = node.mem_id in titling or not text
         if is_absolute(href):

@@ -2,10 +2,15 @@
 
 from selectolax.lexbor import LexborHTMLParser
 
-from quoth.reading.tables import name_pictures
+from quoth.reading.maths import spell_formulas
+from quoth.reading.pictures import name_pictures
 
 
 def spell_out(tree: LexborHTMLParser) -> None:
-    """Run before anything is cleared from the page."""
+    """Run before anything is cleared from the page.
+
+    Words go inside the element that they stand for, so that whatever hides it hides them.
+    """
     if tree.body:
+        spell_formulas(tree.body)
         name_pictures(tree.body)

@@ -1,27 +1,8 @@
 """Making a table's rows say in plain text what they say on the page."""
 
-import re
-
 from selectolax.lexbor import LexborNode
 
-from quoth.pages.model import GLUED
-
 _WIDEST = 30
-
-
-def name_pictures(root: LexborNode) -> None:
-    """A cell that holds only a tick or a cross gets its label, which a citation will pass over."""
-    filled: dict[int, bool] = {}
-    for picture in root.css("td > img[alt], td > svg[aria-label]"):
-        cell = picture.parent
-        if cell is None or cell.parent is None:
-            continue
-        for node in (cell, cell.parent):
-            if node.mem_id not in filled:
-                filled[node.mem_id] = bool(node.text().strip())
-        if filled[cell.parent.mem_id] and not filled[cell.mem_id]:
-            label = picture.attrs.get("alt") or picture.attrs.get("aria-label") or ""
-            picture.insert_before(" ".join(GLUED + word for word in re.findall(r"\w+", label)))
 
 
 def covered_columns(root: LexborNode) -> dict[int, list[int]]:
