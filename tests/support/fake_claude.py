@@ -33,6 +33,7 @@ class Thinking:
 @dataclass
 class ToolUse:
     query: str
+    filters: dict = field(default_factory=dict)
 
 
 @dataclass
@@ -121,7 +122,7 @@ def _block(request, block, index):
         deltas += [block.silence_s, {"type": "signature_delta", "signature": block.signature}]
         return {"type": "thinking", "thinking": "", "signature": ""}, deltas
     if isinstance(block, ToolUse):
-        raw = json.dumps({"query": block.query})
+        raw = json.dumps({"query": block.query} | block.filters)
         name = f"toolu_{len(request['messages'])}_{index}"
         pieces = [{"type": "input_json_delta", "partial_json": p} for p in ("", raw[:7], raw[7:])]
         return {"type": "tool_use", "id": name, "name": "search_site", "input": {}}, pieces

@@ -5,11 +5,13 @@ import secrets
 import time
 from collections.abc import AsyncGenerator, Iterator
 from contextlib import aclosing
+from dataclasses import replace
 
 import orjson
 
-from quoth.answering import quotes
+from quoth.answering import facts, quotes
 from quoth.answering.citations import Citer
+from quoth.answering.claude.briefing import briefing, every_statement
 from quoth.answering.claude.calls import Model, NoAnswer
 from quoth.answering.claude.prompt import Prompt, with_selection
 from quoth.answering.claude.reply import CallFailed
@@ -77,6 +79,7 @@ class Answer:
         self._first_text_ms: int | None = None
         self._pieces: list[str] = []
         self._rounds: Rounds | None = None
+        self._stated: facts.Stated | None = None
         self._quoted: list[int] = []
         self._reason: Reason | None = None
         self._outcome: Outcome = "stopped"
@@ -92,7 +95,10 @@ class Answer:
             index, settings = self._assistant.index, self._assistant.settings
             context = gather(index, self._question, self._turns, settings.context_tokens)
             self._stands_alone = context.stands_alone
-            yield self._citer.sources(context.ranked)
+            self._stated = self._look_up(context)
+            is_stated = self._stated and not self._stated.is_fallback
+            stated = self._stated.passage_ids if self._stated and is_stated else []
+            yield self._citer.sources(stated or context.ranked)
             try:
                 self._rounds = self._plan(context)
                 async with aclosing(self._rounds.events()) as events:
@@ -126,10 +132,26 @@ class Answer:
     def _mode(self) -> Mode:
         return "quotes" if self._reason else "claude"
 
+    def _look_up(self, context: Context) -> facts.Stated | None:
+        if self._question.selection:
+            return None
+        earlier = self._turns[-1].question if self._turns else ""
+        scope = replace(context.scope, page=context.page)
+        return facts.look_up(self._assistant.index, scope, self._question.question, earlier)
+
     def _plan(self, context: Context) -> Rounds:
         assistant, question = self._assistant, self._question
         if not assistant.model:
             raise NoAnswer("no_key")
+        stated = self._stated or facts.Stated()
+        told = briefing(assistant.index, context.scope, self._citer, self._asked_at)
+        if context.is_whole:
+            # Whatever the question, so that the cached prefix stays the same.
+            sent = context.sent + every_statement(assistant.index, context.scope)
+        else:
+            sent = list(dict.fromkeys(stated.passage_ids + context.sent))
+            if stated.opening:
+                told += f"\nThe first passages, in order: {stated.opening} {stated.closing}"
         prompt = Prompt(
             index=assistant.index,
             citer=self._citer,
@@ -138,23 +160,29 @@ class Answer:
             question=with_selection(question.question, question.selection),
             page_title=context.page.title if context.page else "",
             scope=context.scope,
-            sent=context.sent,
+            sent=sent,
             has_whole_site=context.is_whole,
+            briefing=told,
         )
         return Rounds(assistant.model, prompt, self._visitor)
 
     def _quotes(self, context: Context, *, remember: bool) -> Iterator[Event]:
         index = self._assistant.index
         excerpts = quotes.choose(index, context)
-        self._quoted = [excerpt.passage_id for excerpt in excerpts]
+        is_clear = bool(excerpts) and excerpts[0].is_strong
+        stated = None if self._stated and self._stated.is_fallback and is_clear else self._stated
+        self._quoted = stated.passage_ids if stated else [each.passage_id for each in excerpts]
         yield Status("quoting")
         if self._pieces:
             yield Text("\n\n")
-        yield from quotes.quote(excerpts, self._citer)
-        if not excerpts:
+        if stated:
+            yield from facts.quote(index, stated, self._citer)
+        elif excerpts:
+            yield from quotes.quote(excerpts, self._citer)
+        else:
             yield Text(labels_for(self._question.lang or index.site.lang)["nothing"])
         # A refused question stays out of the history, or it would be refused again each turn.
-        yield self._done(bool(excerpts) and excerpts[0].is_strong, remember=remember)
+        yield self._done(is_clear or stated is not None, remember=remember)
 
     def _noted(self, event: Event) -> Event:
         if isinstance(event, Text):

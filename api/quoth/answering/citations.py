@@ -1,7 +1,6 @@
 """Numbered citations and live links. Every address comes from the index, none from the model."""
 
 import re
-from itertools import accumulate
 from urllib.parse import quote, unquote, urlsplit
 
 from quoth.answering.events import Citation, Source, Sources
@@ -32,19 +31,19 @@ class Citer:
         return self.url(page) + (f"#{quote(anchor, safe='')}" if anchor else "")
 
     def sources(self, ranked: list[int]) -> Sources:
-        pages = self._index.best_pages(ranked, MOST_SOURCES)
-        return Sources([Source(self.url(page), page.title) for page in pages])
+        pages = {page.url: page for page in map(self._index.page_of, ranked)}
+        best = list(pages.values())[:MOST_SOURCES]
+        return Sources([Source(self.url(page), page.title) for page in best])
 
     def cite(self, passage_id: int, first: int, last: int) -> Citation:
         """Cite a passage's sentences, from one position to another."""
-        page = self._index.page_of(passage_id)
-        # What follows cannot take the browser's match, but the next sentence may be a suffix.
-        passages = self._index.passages(page.first, min(page.end, passage_id + 2))
-        offsets = [0, *accumulate(len(passage.sentences) for passage in passages)]
-        passage, offset = passages[passage_id - page.first], offsets[passage_id - page.first]
-        text = PageText([sentence for each in passages for sentence in each.sentences])
-        directive = text.directive(offset + first, offset + last)
-        url = f"{self.url(page)}#{quote(passage.anchor, safe='')}:~:text={directive}"
+        page, passage = self._index.page_of(passage_id), self._index.passage(passage_id)
+        url = self.url(page)
+        # A statement's words are not on the page, so there is nothing to point at.
+        is_statement = self._index.is_statement(passage_id)
+        if not is_statement:
+            directive = self._directive(page, passage_id, first, last)
+            url += f"#{quote(passage.anchor, safe='')}:~:text={directive}"
         cited = passage.sentences[first : last + 1]
         words = "".join(
             ("\n" if sentence.opens_block else " ") + sentence.text
@@ -52,15 +51,23 @@ class Citer:
             if len(cited) == 1 or not sentence.is_reminder
         )
         section = passage.headings[-1] if passage.headings else ""
-        citation = Citation(len(self.cited) + 1, url, page.title, words.strip(), section)
+        number, date = len(self.cited) + 1, page.date[:10]
+        citation = Citation(number, url, page.title, words.strip(), section, date)
         self.cited_pages.append(page.url)
-        return self.cited.setdefault(url, citation)
+        return self.cited.setdefault(f"{url} {words}" if is_statement else url, citation)
 
     def link(self, href: str, shown: list[int]) -> str | None:
         """Where a link in the answer may lead: to a page of the site, or where a passage does."""
         if href not in self._links:
-            self._links[href] = self._own_page(href) or self._from_passage(href, shown)
+            self._links[href] = self._from_passage(href, shown) or self._own_page(href)
         return self._links[href]
+
+    def _directive(self, page: Page, passage_id: int, first: int, last: int) -> str:
+        # What follows cannot take the browser's match, but the next sentence may be a suffix.
+        passages = self._index.passages(page.first, min(page.end, passage_id + 2))
+        offset = sum(len(passage.sentences) for passage in passages[: passage_id - page.first])
+        text = PageText([sentence for each in passages for sentence in each.sentences])
+        return text.directive(offset + first, offset + last)
 
     def _own_page(self, href: str) -> str | None:
         try:
@@ -81,6 +88,9 @@ class Citer:
     def _from_passage(self, href: str, shown: list[int]) -> str | None:
         for passage_id in shown:
             for sentence in self._index.passage(passage_id).sentences:
+                for _, target in sentence.links:
+                    if unquote(href) == unquote(target):
+                        return self._origin + target if target.startswith("/") else target
                 for address in _ADDRESS.findall(sentence.text):
                     if unquote(href) in (unquote(address), unquote(address).rstrip(".,;:!?)]")):
                         return href

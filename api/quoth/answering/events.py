@@ -41,6 +41,7 @@ class Citation:
     title: str
     quote: str
     section: str = ""
+    date: str = ""  # The day that its page was published, as 2024-03-09.
 
 
 @dataclass(frozen=True, slots=True)

@@ -14,6 +14,7 @@ from pydantic import TypeAdapter
 
 from quoth.errors import QuothError
 from quoth.pages.model import Facts, Passage, Sentence
+from quoth.pages.statements import Topic, state
 from quoth.pages.urls import page_key
 from quoth.settings import origin_of
 
@@ -40,6 +41,7 @@ class Site:
     ask_path: str
     folder: str = ""  # The built files, relative to the index.
     frame: str = ""  # The theme's page around the no-script form.
+    description: str = ""
 
     @property
     def base_path(self) -> str:
@@ -78,6 +80,12 @@ def _sentence(record: list[Any]) -> Sentence:
     return Sentence(kind, marked, opens_block, tuple(map(tuple, spans)))
 
 
+def _front(site: Site, end: int) -> Page:
+    """The site's root, which can be cited for its description though a listing is not indexed."""
+    facts = Facts("", "", site.name, site.lang, site.description).facts()
+    return Page(**facts, latin="english", first=end, end=end, prior=0)
+
+
 def unreadable(folder: Path, cause: Exception) -> QuothError:
     return QuothError(f"Cannot read the index in {folder}: {cause}. {_REMEDY}")
 
@@ -102,6 +110,7 @@ class Store:
         self._by_key |= {page_key(page.url): page for page in self.pages}
         self._by_url = {page.url: page for page in self.pages}
         self._copies = {page_key(copy): page for page in self.pages for copy in page.copies}
+        self.front = _front(self.site, len(self.sizes))
         self.vocabulary = lru_cache(maxsize=None)(self._vocabulary)
 
     def _records(self) -> tuple[Site, list[Page]]:
@@ -124,7 +133,18 @@ class Store:
         return bisect_right(self._firsts, passage_id) - 1
 
     def page_of(self, passage_id: int) -> Page:
+        if self.is_statement(passage_id):
+            number = (passage_id - len(self.sizes)) // len(Topic)
+            return self.pages[number] if number < len(self.pages) else self.front
         return self.pages[self.page_number(passage_id)]
+
+    def statement_id(self, topic: Topic, page: Page) -> int:
+        """The id of a passage that states a page's facts. These follow the ids of all its text."""
+        number = len(self.pages) if page is self.front else self.page_number(page.first)
+        return len(self.sizes) + number * len(Topic) + topic
+
+    def is_statement(self, passage_id: int) -> bool:
+        return passage_id >= len(self.sizes)
 
     def page_at(self, address: str) -> Page | None:
         """The page at a path that starts at the host or at the site's root, however spelt."""
@@ -136,6 +156,9 @@ class Store:
         return self._by_url.get(url) or self._by_key.get(key) or self._copies.get(key)
 
     def passage(self, passage_id: int) -> Passage:
+        if self.is_statement(passage_id):
+            topic = Topic((passage_id - len(self.sizes)) % len(Topic))
+            return state(topic, self.page_of(passage_id), self.site.name)
         return self.passages(passage_id, passage_id + 1)[0]
 
     def passages(self, first: int, end: int) -> list[Passage]:

@@ -155,6 +155,7 @@ class Facts:
     authors: list[str] = field(default_factory=list)
     tags: list[str] = field(default_factory=list)
     category: str = ""
+    contacts: list[str] = field(default_factory=list)  # Addresses, such as a footer's mailto.
     version: str = ""  # Empty outside the site's versioned tree.
     place: str = ""  # The same for all of a page's versions and translations.
     starters: list[str] = field(default_factory=list)

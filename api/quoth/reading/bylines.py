@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from datetime import datetime
 
-from dateutil import parser
+from dateutil import parser  # type: ignore[import-untyped]
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from quoth.reading.regions import IGNORE_ATTRIBUTE
@@ -47,7 +47,7 @@ def iso_date(text: str) -> str:
     if not written:
         return ""
     try:
-        moment = datetime.fromisoformat(text).isoformat()
+        moment: str = datetime.fromisoformat(text).isoformat()
     except ValueError:
         try:
             day = parser.parse(written[0])

@@ -62,8 +62,13 @@ def _inline(event: Event, quoting: bool) -> str:
 def _footer(last: Event, citations: list[Citation]) -> list[str]:
     labels = labels_for("en")
     notes = [labels[name] for name in last.labels] if isinstance(last, Done) else []
-    sources = [f"[{each.n}] {one_line(each.title)}\n    {each.url}" for each in citations]
+    sources = [_source(citation) for citation in citations]
     return ["", *notes, *sources] if notes or sources else []
+
+
+def _source(citation: Citation) -> str:
+    date = f" · {citation.date}" if citation.date else ""
+    return f"[{citation.n}] {one_line(citation.title)}{date}\n    {citation.url}"
 
 
 def _summary(events: list[Event], citations: list[Citation]) -> dict[str, object]:

@@ -68,6 +68,7 @@ def test_a_citation_follows_its_claim_and_links_to_the_sentence(serve, claude):
         "title": "Ports",
         "section": "Choosing a port",
         "quote": "The default port is 4180.",
+        "date": "",
     }
     assert (answer.text, answer.end["grounded"]) == ("So it is. Done.", True)
 
@@ -178,7 +179,7 @@ def test_a_small_site_is_sent_whole_as_one_cached_prefix(serve, claude):
     server = serve(context_tokens=8000)
     claude.will(citing("4180"), citing("every night"))
     second = server.ask("Logs?", history=server.ask().end["history"], page="/install.html")
-    prefixes = [request["messages"][0]["content"][:-1] for request in claude.requests]
+    prefixes = [r["messages"][0]["content"][: len(results_in(r))] for r in claude.requests]
     assert prefixes[0] == prefixes[1] and "tools" not in claude.requests[0]
     assert {block["source"].partition("#")[0] for block in prefixes[0]} == {
         f"/{path}".replace("index.html", "") for path in TEAPOT

@@ -6,19 +6,17 @@ from collections.abc import AsyncGenerator, Iterator
 from contextlib import aclosing
 from dataclasses import replace
 
-import orjson
-
 from quoth.answering.claude.calls import Calls, Model, NoAnswer
 from quoth.answering.claude.cite_tags import CiteTagReader, Claim, source_of
 from quoth.answering.claude.markers import MarkerReader, closest_sentence
-from quoth.answering.claude.prompt import MOST_SEARCHES, SEARCH_TOOL, Prompt, Search
+from quoth.answering.claude.prompt import MOST_SEARCHES, Prompt, Search
 from quoth.answering.claude.reply import CallFailed, Deadline, Json, Reply
+from quoth.answering.claude.tools import list_posts, read_arguments
 from quoth.answering.events import Citation, Event, Status, Text
 from quoth.indexing.retrieval import retrieve
 
 _RETRY_PAUSE_S = 0.3
 _LONGEST_PAUSE_S = 2
-_LONGEST_QUERY = 300
 _CUT_SHORT = ("max_tokens", "model_context_window_exceeded", "pause_turn", "tool_use")
 _ALL_THOUGHT = (
     "Claude used all of max_tokens before it wrote anything, so the visitor got quotes. "
@@ -163,23 +161,17 @@ class Rounds:
         prompt.searches.append(search)
         tokens = prompt.scope.tokens // (2 * len(calls))
         for call in calls:
-            query = _read_query(call)
-            yield Status("searching", query)
+            arguments = read_arguments(call)
+            yield Status("searching", arguments.summary)
+            if arguments.is_listing:
+                listed, search.notes[call["id"]] = list_posts(index, prompt.scope, arguments)
+                search.results[call["id"]] = listed
+                if listed:
+                    yield prompt.citer.sources(listed)
+                continue
             scope = replace(prompt.scope, tokens=tokens, page=None, seen=set(prompt.shown))
-            found = retrieve(index, index.query(query), scope)
+            found = retrieve(index, index.query(arguments.query), scope)
             search.results[call["id"]] = found.sent
             if found.ranked:
                 yield prompt.citer.sources(found.ranked)
         self._replayed_tokens += reply.final_output or prompt.settings.max_tokens
-
-
-def _read_query(call: Json) -> str:
-    """Complete the call's input from its streamed JSON, and return what it asks for."""
-    try:
-        arguments = orjson.loads(call.pop("partial_json", ""))
-    except orjson.JSONDecodeError:
-        arguments = None
-    if isinstance(arguments, dict):
-        call["input"] = arguments
-    query = call["input"].get("query") if call["name"] == SEARCH_TOOL["name"] else None
-    return query[:_LONGEST_QUERY] if isinstance(query, str) else ""

@@ -7,6 +7,7 @@ from urllib.parse import quote, urlsplit
 
 from jinja2 import TemplateNotFound
 from markupsafe import Markup
+from pelican.contents import Article
 
 from quoth.ask_frame import SLOT
 from quoth.home import Home
@@ -20,6 +21,8 @@ from quoth.reading.survey import is_included
 from quoth.settings import origin_of
 
 FRAME_TEMPLATE = "quoth"
+# Pelican has no setting for this, so themes have their own.
+_DESCRIPTIONS = ("SITEDESCRIPTION", "SITE_DESCRIPTION", "SITESUBTITLE", "TAGLINE")
 
 
 @dataclass
@@ -57,6 +60,7 @@ class PelicanRun:
             lang=self.settings["DEFAULT_LANG"],
             ask_path=self.home.settings.ask_path,
             frame=self._frame(),
+            description=_plain(next(filter(None, map(self.settings.get, _DESCRIPTIONS)), "")),
         )
 
     def entries(self) -> list[Entry]:
@@ -135,7 +139,31 @@ def _entry(path: str, content: Any) -> Entry:
         content_html=None if is_all_template else content.content,
         starters=split_starters(_joined(content.metadata.get("quoth_starters", ""))),
         vouched=True,
+        **_facts(content),
     )
+
+
+def _facts(content: Any) -> dict[str, Any]:
+    date, modified = getattr(content, "date", None), getattr(content, "modified", None)
+    facts = {
+        "description": _plain(content.metadata.get("description", "")),
+        "authors": [name for name in map(_plain, getattr(content, "authors", [])) if name],
+    }
+    if not isinstance(content, Article):
+        # A page is no post, whatever its date.
+        changed = modified or date
+        return facts | {"modified": changed.isoformat() if changed else ""}
+    category = str(getattr(content, "category", ""))
+    return facts | {
+        "date": date.isoformat() if date else "",
+        "modified": modified.isoformat() if modified else "",
+        "tags": [_plain(tag) for tag in getattr(content, "tags", [])],
+        "category": "" if category == content.settings["DEFAULT_CATEGORY"] else _plain(category),
+    }
+
+
+def _plain(value: object) -> str:
+    return Markup(str(value)).striptags()
 
 
 def _joined(value: str | list[str]) -> str:

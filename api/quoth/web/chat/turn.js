@@ -3,7 +3,7 @@ import { el, iconButton } from "./dom.js";
 
 /**
  * @typedef {import("./api.js").StreamEvent} StreamEvent
- * @typedef {{url: string, title: string, quote?: string, section?: string}} Link
+ * @typedef {{url: string, title: string, quote?: string, section?: string, date?: string}} Link
  * @typedef {{question: string, selection: string, page: string}} Asked
  * @typedef {object} Setup
  * @property {Record<string, string>} labels
@@ -114,7 +114,7 @@ export class Turn {
     }
     if (mode && !grounded && contact) flag(el("a", { href: contact }, labels.contact));
     if (cited[0] && code != "refused") {
-      const items = cited.map((citation) => el("li", {}, pageLink(citation)));
+      const items = cited.map((citation) => el("li", {}, pageLink(citation), ...dateOf(citation)));
       this.#end.append(el("ol", { className: "cited", ariaLabel: labels.sources }, ...items));
     }
     if (this.text) actions.append(this.#copyButton(this.text));
@@ -176,3 +176,6 @@ export class Turn {
 /** @param {Link} link */
 const pageLink = ({ url, title, section }) =>
   el("a", { href: url, dir: "auto" }, section ? `${title} › ${section}` : title);
+
+/** @param {Link} link */
+const dateOf = ({ date }) => (date ? [" · ", el("time", {}, date)] : []);

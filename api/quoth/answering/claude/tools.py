@@ -1,0 +1,99 @@
+"""The model's one tool, which searches the site or lists its posts."""
+
+import re
+from dataclasses import dataclass, fields
+
+import orjson
+
+from quoth.answering.claude.reply import Json
+from quoth.answering.facts import MOST_LISTED
+from quoth.indexing.catalogue import catalogue
+from quoth.indexing.retrieval import Scope
+from quoth.indexing.search import Index
+from quoth.indexing.store import Page
+from quoth.pages.analyser import fold
+from quoth.pages.statements import Topic
+
+_LONGEST_ARGUMENT = 300
+_DATE = "A year, a month or a day, as in 2024, 2024-03 or 2024-03-09. It is included."
+
+SEARCH_TOOL = {
+    "name": "search_site",
+    "description": (
+        "Keyword search of this site. Use it when the passages you have do not answer the "
+        "question: try the words that the site would use, in the site's own language. "
+        "With order, author, tag, since or until, it lists posts by date instead, each with its "
+        "date, authors and tags. A query then keeps the posts with those words in their title."
+    ),
+    "input_schema": {
+        "type": "object",
+        "properties": {
+            "query": {"type": "string", "description": "A few keywords."},
+            "order": {"type": "string", "enum": ["newest", "oldest"]},
+            "author": {"type": "string", "description": "A name, or a part of one."},
+            "tag": {"type": "string", "description": "A tag or a category."},
+            "since": {"type": "string", "description": _DATE},
+            "until": {"type": "string", "description": _DATE},
+        },
+    },
+}
+
+
+@dataclass(frozen=True)
+class Arguments:
+    query: str = ""
+    order: str = ""
+    author: str = ""
+    tag: str = ""
+    since: str = ""
+    until: str = ""
+
+    @property
+    def is_listing(self) -> bool:
+        return any((self.order, self.author, self.tag, self.since, self.until))
+
+    @property
+    def summary(self) -> str:
+        """For the visitor, who sees what is being looked for."""
+        return " ".join(filter(None, (self.query, self.author, self.tag, self.since, self.until)))
+
+
+def read_arguments(call: Json) -> Arguments:
+    """Complete the call's input from its streamed JSON, and return what it asks for."""
+    try:
+        arguments = orjson.loads(call.pop("partial_json", ""))
+    except orjson.JSONDecodeError:
+        arguments = None
+    if isinstance(arguments, dict):
+        call["input"] = arguments
+    given = call["input"] if call["name"] == SEARCH_TOOL["name"] else {}
+    values = (given.get(argument.name) for argument in fields(Arguments))
+    return Arguments(
+        *(str(v)[:_LONGEST_ARGUMENT] if isinstance(v, str | int) else "" for v in values)
+    )
+
+
+def list_posts(index: Index, scope: Scope, arguments: Arguments) -> tuple[list[int], str]:
+    """The posts' statements, and a note that says how many there are in all."""
+    posts = [page for page in catalogue(index, scope).posts if _fits(page, arguments)]
+    is_from_oldest = arguments.order == "oldest"
+    shown = (posts[::-1] if is_from_oldest else posts)[:MOST_LISTED]
+    note = f"Posts that match: {len(posts)}."
+    if len(shown) < len(posts):
+        note += f" The list is cut to the {len(shown)} {'oldest' if is_from_oldest else 'newest'}."
+    return [index.statement_id(Topic.BYLINE, page) for page in shown], note
+
+
+def _fits(page: Page, arguments: Arguments) -> bool:
+    author, tag, until = _words(arguments.author), _words(arguments.tag), arguments.until
+    return (
+        page.date >= arguments.since
+        and page.date[: len(until)] <= until
+        and (not author or any(author <= _words(name) for name in page.authors))
+        and (not tag or any(tag == _words(name) for name in (*page.tags, page.category)))
+        and _words(arguments.query) <= _words(page.title)
+    )
+
+
+def _words(text: str) -> set[str]:
+    return set(re.findall(r"[^\W_]+[+#]*", fold(text.lower())))

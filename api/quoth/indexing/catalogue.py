@@ -1,0 +1,87 @@
+"""A site's pages by what they are: its posts, and the pages about the site itself."""
+
+import re
+from collections import Counter
+from dataclasses import dataclass, replace
+from weakref import WeakKeyDictionary
+
+from quoth.indexing.retrieval import Scope
+from quoth.indexing.store import Page, Store
+from quoth.labels import primary
+from quoth.pages.statements import Topic
+from quoth.pages.urls import page_key
+
+_ABOUT = re.compile(
+    r"(?i)about([- _]?(me|us|this[- ](site|blog)|the[- ](author|site|blog)))?|who[- ]we[- ]are"
+    r"|about-author|(ü|ue|u)ber([- ](mich|uns))?|[aà][- ]propos|sobre([- ](m[ií]m?|n[oó]s\w*))?"
+    r"|acerca([- ]de)?|о нас|обо мне|关于"
+)
+_CONTACT = re.compile(
+    r"(?i)contact([- _]?(me|us))?|get[- ]in[- ]touch|kontakt|contacto|contato|контакты|お問い合わせ"
+)
+_DEEPEST_LANDMARK = 2  # Folders, such as a language's and `pages/`.
+
+
+@dataclass(frozen=True)
+class Catalogue:
+    posts: list[Page]  # Newest first.
+    about: list[Page]  # Likeliest first, like the rest.
+    contact: list[Page]
+    described: list[Page]  # Their description is the site's.
+    reachable: list[Page]  # Their contacts are the site's.
+
+    @property
+    def statements(self) -> list[tuple[Topic, Page]]:
+        """What there is to say of the site as a whole."""
+        described = [(Topic.SITE, page) for page in self.described[:1]]
+        return described + [(Topic.CONTACT, page) for page in self.reachable[:1]]
+
+
+_WHOLE: WeakKeyDictionary[Store, Catalogue] = WeakKeyDictionary()
+
+
+def catalogue(index: Store, scope: Scope) -> Catalogue:
+    """Only what the scope allows, with one translation of each page."""
+    if index not in _WHOLE:
+        _WHOLE[index] = _whole(index)
+    whole = _WHOLE[index]
+    lang = primary(scope.page.lang if scope.page else index.site.lang)
+
+    def allowed(pages: list[Page]) -> list[Page]:
+        pages = [page for page in pages if scope.allows(page)]
+        chosen: dict[str, Page] = {}
+        for page in sorted(pages, key=lambda page: primary(page.lang) != lang):
+            chosen.setdefault(page.place or page.path, page)
+        return [page for page in pages if chosen[page.place or page.path] is page]
+
+    return replace(whole, **{name: allowed(pages) for name, pages in vars(whole).items()})
+
+
+def _whole(index: Store) -> Catalogue:
+    about, contact = _named(index.pages, _ABOUT), _named(index.pages, _CONTACT)
+    front = index.page_at("")
+    own = [*contact, *about, *filter(None, [front])]
+    # Some generators date every page, but these are no posts.
+    own_paths = {page.path for page in own}
+    posts = [page for page in index.pages if page.date and page.path not in own_paths]
+    posts.sort(key=lambda page: page.date, reverse=True)
+
+    # What most pages have is the theme's, and so the site's. The rest may be anyone's.
+    common = Counter(address for page in index.pages for address in page.contacts)
+    sitewide = {address for address, count in common.items() if 2 * count > len(index.pages)}
+    reachable = [page for page in own if page.contacts]
+    reachable += [page for page in index.pages if sitewide and set(page.contacts) == sitewide]
+    reachable.sort(key=lambda page: not page.contacts[0].startswith(("mailto:", "tel:")))
+    described = [page for page in (index.front, front) if page and page.description]
+    return Catalogue(posts, about, contact, described, reachable)
+
+
+def _named(pages: list[Page], name: re.Pattern[str]) -> list[Page]:
+    found = []
+    for page in pages:
+        *folders, last = page_key(page.url).split("/")
+        if len(folders) <= _DEEPEST_LANDMARK and (
+            name.fullmatch(last) or name.fullmatch(page.title)
+        ):
+            found.append(page)
+    return sorted(found, key=lambda page: len(page.url))
