@@ -17,11 +17,11 @@ _NUMBER = re.compile(
     (?P<name> \d{{1,8}} (?:\.(?:\d{{1,8}}|x)){{0,3}} (?:-?(?:rc|alpha|beta|dev)\.?\d*)? )
     (?![a-z\d%/]|[.,-]\d) (?P<after> \s(?:{_VERSION}|{_DOCS})\b | \s?版本? )?"""
 )
+_CHANNEL = "latest|stable|dev|next|nightly|unstable"
 _ALIAS = re.compile(
-    rf"""(?ix) \b(?P<name> newest | {"|".join(ALIASES)} )
-    \s(?:version|release|docs|documentation)\b
-    | \b(?:in|on|version)\s(?P<bare> latest|stable|dev|next|nightly|unstable )
-    (?=\s?(?:[,?.!]|$))"""
+    rf"""(?ix) (?P<lead> \b(?:in|on|for|with|using)\s(?:the\s)? )?
+    \b(?: (?P<name> newest | {"|".join(ALIASES)} ) \s(?:version|release)\b
+    | (?P<bare> {_CHANNEL} ) (?: \s{_DOCS}\b | (?(lead) (?=\s?(?:[,?.!]|$)) | (?!) ) ) )"""
 )
 _UNIT = re.compile(
     r"""(?ix) \s? (?: [kmgt]i?b | [kmg]?hz | ms | s | px | r?em | [kcm]?m | k?g | percent | times
@@ -62,6 +62,9 @@ def named_versions(index: Index, text: str) -> Named:
     if len(meant) > 1:
         return Named(versions, text)
     match, name, _ = meant[0]
+    if match.re is _ALIAS:
+        # In "What is the latest version?" these words are the topic.
+        return Named(versions, _without(match) if match["lead"] else text)
     return Named(versions, _without(match), name)
 
 

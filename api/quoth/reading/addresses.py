@@ -4,8 +4,11 @@ import posixpath
 import re
 from urllib.parse import urlsplit
 
+from quoth.pages.languages import tag_key
 from quoth.pages.model import Document
 from quoth.pages.urls import is_absolute, link_key, page_key
+
+HREFLANG = "hreflang:"  # Followed by a language tag, this is a key of a page's relations.
 
 
 class Addresses:
@@ -16,10 +19,15 @@ class Addresses:
         # A page that names itself shows where the site lives, with no setting.
         for document in documents:
             key = page_key(document.url)
-            for href in filter(is_absolute, document.relations.values()):
+            for relation, href in document.relations.items():
+                if not is_absolute(href):
+                    continue
                 address = page_key(_without_scheme(href))
-                if key and address.endswith(f"/{key}"):
+                is_own = relation in ("canonical", HREFLANG + tag_key(document.lang))
+                if is_own and key and address.endswith(f"/{key}"):
                     self._roots.add(address.removesuffix(key))
+                elif relation.startswith(HREFLANG):
+                    self._roots.add(address.partition("/")[0] + "/")
 
     def named(self, document: Document, href: str) -> Document | None:
         """The page that a link on this page leads to, which may be the page itself."""

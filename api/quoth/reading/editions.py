@@ -10,7 +10,7 @@ from quoth.pages.model import Document
 from quoth.pages.urls import page_key
 from quoth.pages.versions import SLOT, find_version, newest, number_of, tree_of
 from quoth.reading import translations
-from quoth.reading.addresses import Addresses
+from quoth.reading.addresses import HREFLANG, Addresses
 from quoth.reading.version_folders import DECLARED, assign_versions
 from quoth.settings import Settings
 from quoth.terminal import counted
@@ -30,7 +30,7 @@ def read_relations(tree: LexborHTMLParser, meta: dict[str, str]) -> dict[str, st
         if "canonical" in kinds:
             relations["canonical"] = href
         elif "alternate" in kinds and lang:
-            relations[translations.HREFLANG + lang] = href
+            relations[HREFLANG + tag_key(lang)] = href
     names: tuple[str, ...] = _VERSION_TAGS
     if meta.get("generator", "").startswith("Antora"):
         names += ("dcterms.identifier",)

@@ -7,9 +7,7 @@ from quoth.labels import primary
 from quoth.pages.languages import guess_language, tag_key
 from quoth.pages.model import Document, prose_sample
 from quoth.pages.urls import page_key
-from quoth.reading.addresses import Addresses
-
-HREFLANG = "hreflang:"  # Followed by a language tag, this is a key of a page's relations.
+from quoth.reading.addresses import HREFLANG, Addresses
 
 _TAG = r"[a-z]{2,3}(?:[-_](?:hans|hant|latn|cyrl))?(?:[-_](?:[a-z]{2}|\d{3}))?"
 _FOLDER = re.compile(_TAG, re.IGNORECASE)
@@ -19,7 +17,7 @@ _SAMPLED_PAGES = 10
 
 
 def correct_languages(documents: list[Document]) -> None:
-    """Where a theme declares one language for all, a folder's name and its text outvote it."""
+    """A language's folder outvotes a page in it, whose theme may declare one language for all."""
     folders = defaultdict(list)
     for document in documents:
         names = document.path.split("/")[:-1]
@@ -27,14 +25,17 @@ def correct_languages(documents: list[Document]) -> None:
             if _FOLDER.fullmatch(name):
                 folders[tuple(names[: depth + 1])].append(document)
     for (*_, name), pages in folders.items():
-        if any(_stands_for(name, page.lang) for page in pages):
-            continue
-        sample = " ".join(prose_sample(page.blocks) for page in pages[:_SAMPLED_PAGES])
-        guessed = guess_language(sample)
-        # English is also the guess for any text that cannot be told.
-        if guessed != "en" and _stands_for(name, guessed):
-            for page in pages:
-                page.lang = name if primary(name) == guessed else guessed
+        tags = [page.lang for page in pages if _stands_for(name, page.lang)]
+        if 2 * len(tags) < len(pages):
+            sample = " ".join(prose_sample(page.blocks) for page in pages[:_SAMPLED_PAGES])
+            guessed = guess_language(sample)
+            # English is also the guess for any text that cannot be told.
+            if guessed == "en" or not _stands_for(name, guessed):
+                continue
+            tags = [name if primary(name) == guessed else guessed]
+        for page in pages:
+            if not _stands_for(name, page.lang):
+                page.lang = tags[0]
 
 
 def without_language(document: Document) -> str:

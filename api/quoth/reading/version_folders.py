@@ -6,7 +6,7 @@ versions when their generator says so, or when they hold much the same pages at 
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 
 from quoth.labels import primary
@@ -92,7 +92,8 @@ class _Tree:
                 is_known = folder.name in found and other.name in found
                 if not is_known and self._are_versions(folder, other):
                     found |= {folder.name: folder, other.name: other}
-        inside = {d.path for f in folders if _is_plain(f) or f.name in found for d in f.documents}
+        likely = (f for f in folders if number_of(f.name) or _is_named_like(f.name, found))
+        inside = {document.path for folder in likely for document in folder.documents}
         rest = _Folder("")
         for path, document in below.items():
             if path not in inside:
@@ -102,7 +103,7 @@ class _Tree:
         if not found:
             return []
         # A version that was rewritten from the ground up still stands among the others.
-        found |= {folder.name: folder for folder in folders if _is_plain(folder)}
+        found |= {folder.name: folder for folder in folders if _is_named_like(folder.name, found)}
         versions = list(found.values())
         return [*versions, self._unnamed(rest, versions)] if mirrored else versions
 
@@ -122,7 +123,8 @@ class _Tree:
         names = (one.name, other.name)
         if all(map(_PLAINLY_A_VERSION.fullmatch, names)):
             return True
-        return bool(_DOCS.search(self.parent)) and not any(map(str.isdigit, names))
+        are_bare = all(name in ALIASES or _shape(name) in ("0.0", "v0", "v0.0") for name in names)
+        return are_bare and bool(_DOCS.search(self.parent))
 
     def _has_unnamed_twin(self, folder: _Folder, rest: _Folder) -> bool:
         shared = folder.pages.keys() & rest.pages.keys()
@@ -180,9 +182,16 @@ def _may_be_version(name: str) -> bool:
     return name.lower() in ALIASES or (bool(number_of(name)) and not _DATE.fullmatch(name))
 
 
-def _is_plain(folder: _Folder) -> bool:
-    """Whether its name leaves no doubt beside other versions. `dev` may be a developer's guide."""
-    return bool(number_of(folder.name) or _PLAINLY_A_VERSION.fullmatch(folder.name))
+def _is_named_like(name: str, versions: Collection[str]) -> bool:
+    """Whether a name leaves no doubt beside these. `dev` may be a guide, and `101` a course."""
+    if name in versions or _PLAINLY_A_VERSION.fullmatch(name):
+        return True
+    return bool(number_of(name)) and _shape(name) in map(_shape, versions)
+
+
+def _shape(name: str) -> str:
+    """`0.0` for `4.10` and `5.0.1-rc1`, and `v0` for `v3`."""
+    return re.sub(r"0\.0.*", "0.0", re.sub(r"\d+", "0", name.lower()))
 
 
 def _commonest_version(documents: Iterator[Document]) -> str:
