@@ -112,7 +112,8 @@ def _own_names(index: Index) -> set[str]:
 def _meant(index: Index, match: re.Match[str], name: str) -> dict[str, str]:
     versions = {}
     for tree, names in index.editions.trees.items():
-        version = find_version("latest" if name == "newest" else name, names)
+        wanted = "latest" if name == "newest" else name
+        version = index.editions.alias(tree, wanted) or find_version(wanted, names)
         # "Version 3" beside v1, v2 and latest can only be the last.
         is_beyond = match.re is _NUMBER and match["cue"] and _is_beyond(name, names)
         if version or is_beyond:

@@ -37,6 +37,7 @@ class Editions:
         self.trees: dict[str, list[str]] = {}  # The versions of each.
         self._copies: defaultdict[str, list[Page]] = defaultdict(list)
         self._folders: defaultdict[str, list[Page]] = defaultdict(list)
+        self._aliases: dict[tuple[str, str], str] = {}
         self.languages: list[str] = []
         self._edition = lru_cache(_CACHED_EDITIONS)(self._select)
         self._translations = lru_cache(_CACHED_EDITIONS)(self._translated)
@@ -75,6 +76,10 @@ class Editions:
         """A page in all its versions and languages."""
         return self._copies.get(place, [])
 
+    def alias(self, tree: str, name: str) -> str | None:
+        """The version that a name such as `stable` leads to, if it has no pages of its own."""
+        return self._aliases.get((tree, name))
+
     def home(self, edition: Edition) -> Page | None:
         """The site's front page, or else that of the edition's own folder."""
         if front := self.copy_in(edition, self._store.page_at("")):
@@ -88,6 +93,10 @@ class Editions:
             if page.version and page.version not in self.trees.setdefault(tree_of(page), []):
                 self.trees[tree_of(page)].append(page.version)
             names = page.path.split("/")
+            for copy in page.copies:
+                for own, other in zip(names, copy.split("/"), strict=False):
+                    if own == page.version != other:
+                        self._aliases[tree_of(page), other] = own
             for depth in range(len(names)):
                 self._folders["/".join(names[:depth])].append(page)
         languages = list(dict.fromkeys(tag_key(page.lang) for page in self._store.pages))

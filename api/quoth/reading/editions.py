@@ -1,6 +1,7 @@
 """Which version and language of a site each page belongs to."""
 
 from collections import Counter, defaultdict
+from collections.abc import Callable
 
 from selectolax.lexbor import LexborHTMLParser
 
@@ -11,6 +12,7 @@ from quoth.pages.urls import page_key
 from quoth.pages.versions import SLOT, find_version, newest, number_of, tree_of
 from quoth.reading import translations
 from quoth.reading.addresses import HREFLANG, Addresses
+from quoth.reading.aliases import find_aliases
 from quoth.reading.version_folders import DECLARED, assign_versions
 from quoth.settings import Settings
 from quoth.terminal import counted
@@ -39,10 +41,16 @@ def read_relations(tree: LexborHTMLParser, meta: dict[str, str]) -> dict[str, st
     return relations
 
 
-def settle(documents: list[Document], site_url: str, settings: Settings) -> None:
+def settle(
+    documents: list[Document],
+    site_url: str,
+    settings: Settings,
+    source: Callable[[str], bytes] | None = None,
+) -> None:
     """Give each page its version and place, and put the default version and language first.
 
-    Raises QuothError if the site lacks `default_version`.
+    With the source of the pages, aliases are found too. Raises QuothError if the site lacks
+    `default_version`.
     """
     if not documents:
         return
@@ -53,7 +61,8 @@ def settle(documents: list[Document], site_url: str, settings: Settings) -> None
         document.place = page_key(paths[document.path])
     assign_versions(documents, paths, addresses)
     translations.join_alternates(documents, addresses)
-    defaults = _default_versions(documents, paths, settings.default_version)
+    aliases = find_aliases(documents, source) if source else {}
+    defaults = _default_versions(documents, paths, aliases, settings.default_version)
     if any(document.place != page_key(document.path) for document in documents):
         _arrange(documents, defaults)
 
@@ -78,7 +87,10 @@ def _tally(counts: Counter[str]) -> str:
 
 
 def _default_versions(
-    documents: list[Document], paths: dict[str, str], wanted: str | None
+    documents: list[Document],
+    paths: dict[str, str],
+    aliases: dict[str, dict[str, str]],
+    wanted: str | None,
 ) -> dict[str, str]:
     trees = defaultdict(set)
     served_bare = {}
@@ -89,16 +101,29 @@ def _default_versions(
             if not paths[document.path].startswith(f"{tree}{document.version}/"):
                 served_bare[tree] = document.version
     # The version that needs no folder is the one that the site itself shows by default.
-    defaults = {tree: newest(names) for tree, names in trees.items()} | served_bare
+    defaults = {tree: _stable(names, aliases.get(tree, {})) for tree, names in trees.items()}
+    defaults |= served_bare
     if not wanted:
         return defaults
-    chosen = {tree: name for tree, names in trees.items() if (name := find_version(wanted, names))}
+    chosen = {
+        tree: name
+        for tree, names in trees.items()
+        if (name := aliases.get(tree, {}).get(wanted) or find_version(wanted, names))
+    }
     if not chosen:
         known = ", ".join(sorted(set().union(*trees.values()))) or "no versions"
         raise QuothError(
             f"Invalid setting default_version: the site has no version {wanted!r}. It has {known}."
         )
     return defaults | chosen
+
+
+def _stable(names: set[str], aliases: dict[str, str]) -> str:
+    best = newest(names | aliases.keys())
+    # A numbered version that `dev` leads to is not released yet.
+    if best == aliases.get("dev") and len(names) > 1:
+        best = newest(names - {best})
+    return aliases.get(best, best)
 
 
 def _arrange(documents: list[Document], defaults: dict[str, str]) -> None:
