@@ -60,6 +60,7 @@ def settle(
     for document in documents:
         document.place = page_key(paths[document.path])
     assign_versions(documents, paths, addresses)
+    translations.join_by_slug(documents, paths)
     translations.join_alternates(documents, addresses)
     aliases = find_aliases(documents, source) if source else {}
     defaults = _default_versions(documents, paths, aliases, settings.default_version)

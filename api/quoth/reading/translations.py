@@ -73,6 +73,20 @@ def join_alternates(documents: list[Document], addresses: Addresses) -> None:
         document.place = joined.get(document.place, document.place)
 
 
+def join_by_slug(documents: list[Document], paths: dict[str, str]) -> None:
+    """Pelican writes `tea-fr.html` at the root, even if the original is `posts/2026/tea/`."""
+    originals = defaultdict(list)
+    for document in documents:
+        if paths[document.path] == document.path:
+            originals[document.version, document.place.rpartition("/")[2]].append(document)
+    for document in documents:
+        path = paths[document.path]
+        has_suffix = path != document.path and path.count("/") == document.path.count("/")
+        named = originals.get((document.version, document.place.rpartition("/")[2]), [])
+        if has_suffix and len(named) == 1 and tag_key(named[0].lang) != tag_key(document.lang):
+            document.place = named[0].place
+
+
 def main_language(documents: list[Document]) -> str:
     """The one that paths leave unsaid, or else English, or else the one with most pages."""
     counts: defaultdict[str, list[int]] = defaultdict(lambda: [0, 0])
