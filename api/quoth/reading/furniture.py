@@ -11,9 +11,9 @@ from quoth.reading.regions import HEADING_TAGS, HEADINGS, prose_length, remove
 
 _FURNITURE = """
     svg, iframe, object, canvas, video, audio, button, select, textarea, rt, rp, annotation, nav,
-    del, s, strike, [aria-hidden=true], [role=navigation], [role=search], [role=banner],
+    button + span.lang,
+    [aria-hidden=true], [role=navigation], [role=search], [role=banner],
     [role=contentinfo], [role=dialog], [role=doc-toc], [role=doc-noteref], [role=doc-backlink]"""
-_HIDDEN_CLASSES = frozenset({"hidden", "d-none", "is-hidden", "hide", "invisible"})
 # Class names that themes and highlighters agree on. One pass over [class] beats a long selector.
 _MARGINAL_CLASSES = frozenset(
     """
@@ -30,19 +30,19 @@ _CHROME_NAMES = frozenset(
     nav navbar navigation navheader navfooter menu sidebar sphinxsidebar breadcrumb breadcrumbs
     toc tableofcontents table-of-contents toctree-wrapper list-of-tables list-of-figures
     list-of-examples pagination pager paginator prev-next footer site-footer site-header masthead
-    gutter post-info post-meta entry-meta share social comments related-posts cookie-banner
+    post-info post-meta entry-meta share social comments related-posts cookie-banner
     """.split()  # noqa: SIM905
 )
 _SHORTEST_PROSE = 20
 
 
 def clear(root: LexborNode, known: str, *, has_landmark: bool) -> None:
-    """Remove navigation, permalinks, line numbers and hidden text. `known` text is content."""
+    """Remove navigation, permalinks and line numbers. `known` text is content."""
     doomed = [node for node in root.css(_FURNITURE) if not _opens_answer(node)]
     suspects = root.css("form, footer" if has_landmark else "form, footer, aside, body > header")
     for node in root.css("[class]"):
-        is_marginal, is_chrome = _judge_classes(node.attrs["class"])
-        if is_marginal:
+        is_marginal, is_chrome, is_gutter = _judge_classes(node.attrs["class"])
+        if is_marginal or (is_gutter and squash(node.text()).isdigit()):
             doomed.append(node)
         elif is_chrome and node.tag not in ("span", "code", "a"):
             suspects.append(node)
@@ -55,8 +55,7 @@ def clear(root: LexborNode, known: str, *, has_landmark: bool) -> None:
     ]
     for node in root.css("[style]"):
         style = squash(node.attrs.get("style") or "").lower()
-        numbering = "user-select:none" in style and node.text().strip().isdigit()
-        if numbering or "display:none" in style or "visibility:hidden" in style:
+        if "user-select:none" in style and node.text().strip().isdigit():
             doomed.append(node)
     steps = {link.parent for link in root.css("a[rel=next], a[rel=prev], a[rel=up]")}
     doomed += [line for line in steps if line and prose_length(line) < 2 * _SHORTEST_PROSE]
@@ -70,14 +69,15 @@ def clear(root: LexborNode, known: str, *, has_landmark: bool) -> None:
 
 
 @lru_cache(maxsize=10_000)
-def _judge_classes(attribute: str | None) -> tuple[bool, bool]:
-    """Whether the classes mark an element as no content, and whether they hint at it."""
+def _judge_classes(attribute: str | None) -> tuple[bool, bool, bool]:
+    """Whether the classes mark an element as no content, hint at it, or name a gutter.
+
+    A gutter holds line numbers, unless it is a grid's spacing.
+    """
     classes = (attribute or "").lower().split()
-    # "hidden md:block" and "d-none d-lg-block" are hidden on phones only.
-    responsive = any(":" in name or name.count("-") == 2 for name in classes)
-    is_hidden = not responsive and not _HIDDEN_CLASSES.isdisjoint(classes)
-    is_marginal = is_hidden or not _MARGINAL_CLASSES.isdisjoint(classes)
-    return is_marginal, not _CHROME_NAMES.isdisjoint(classes)
+    is_marginal = not _MARGINAL_CLASSES.isdisjoint(classes)
+    is_gutter = any(name.rpartition("-")[2] == "gutter" for name in classes)
+    return is_marginal, not _CHROME_NAMES.isdisjoint(classes), is_gutter
 
 
 def _named_after_heading(node: LexborNode) -> bool:
@@ -105,8 +105,6 @@ def _is_content(suspect: LexborNode, known: str) -> bool:
     names = f"{suspect.id} {suspect.attrs.get('class')}".lower().split()
     if "menu" in names or text in known or suspect.css_first(".sidebar-title"):
         return True
-    if "gutter" in names:  # Line numbers, unless it is a grid's spacing.
-        return not text.isdigit()
     # A site's banner links home. A page's own header has its title, and something to say.
     title = suspect.css_first("h1") if suspect.tag == "header" else None
     return bool(

@@ -3,6 +3,7 @@
 import posixpath
 import re
 from dataclasses import dataclass
+from typing import Any
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
@@ -18,20 +19,28 @@ from quoth.pages.model import (
     unmarked,
 )
 from quoth.reading.blocks import find_anchors, read_blocks
+from quoth.reading.charsets import as_utf8
 from quoth.reading.editions import read_relations
 from quoth.reading.facts import read_facts
 from quoth.reading.furniture import clear, is_glyph
+from quoth.reading.leaks import repeats_unseen
 from quoth.reading.links import read_links
 from quoth.reading.nesting import is_too_deep
 from quoth.reading.notation import spell_out
-from quoth.reading.regions import IGNORE_ATTRIBUTE, find_content
+from quoth.reading.panels import find_panels
+from quoth.reading.regions import IGNORE_ATTRIBUTE, UNSEEN, find_content
+from quoth.reading.stylesheets import Stylesheets
+from quoth.reading.tabs import label_panels, nest_panels
+from quoth.reading.visibility import mark_unseen
 
 LARGEST_PAGE_MB = 10
 DEEPEST_PAGE = 1000
 _LONGEST_FACT = 300
 
 # Highlighters wrap each token of code in a span. They mean nothing here, and are most of a page.
-_TOKEN_SPAN = re.compile(rb'<span class="(?:pre|(?!ln)[a-z][a-z12]?)">([^<]*)</span>')
+_TOKEN_SPAN = re.compile(
+    rb'<span class="(?:pre|(?!ln)[cgklmnopsvw][a-z12]?|bp|dl|fm|il)">([^<]*)</span>'
+)
 
 
 @dataclass(slots=True, kw_only=True)
@@ -42,8 +51,10 @@ class Entry(Facts):
     vouched: bool = False  # Known to be a real page, so no guess may skip it.
 
 
-def read_document(html: bytes, entry: Entry, site_url: str, selector: str = "") -> Document:
-    """Raises Skipped."""
+def read_document(
+    html: bytes, entry: Entry, site_url: str, selector: str = "", sheets: Stylesheets | None = None
+) -> Document:
+    """Without `sheets`, no linked stylesheet can be read. Raises Skipped."""
     tree = _parse(html)
     meta = {
         (node.attrs.get("name") or node.attrs.get("http-equiv") or "").lower(): content
@@ -61,13 +72,23 @@ def read_document(html: bytes, entry: Entry, site_url: str, selector: str = "") 
     if entry.content_html is not None and not (known or selector):
         raise Skipped("no text")
     stated, relations = read_facts(tree, meta), read_relations(tree, meta)
+    given = {name: value for name, value in entry.facts().items() if value}
+    styles = (sheets or Stylesheets(_nothing, site_url)).of(tree, entry.path)
     spell_out(tree)
+    if tree.body is None:
+        raise Skipped("no text")
+    panels = find_panels(tree.body)
+    mark_unseen(tree.body, styles, panels)
+    for facts in (stated, given):
+        _drop_unseen(facts, tree.body)
     root, has_landmark = find_content(tree, selector, known)
     title = _title(tree, root) or posixpath.basename(entry.path)
+    if panels:
+        label_panels(tree, root)
     anchors = find_anchors(root)
     clear(root, known, has_landmark=has_landmark)
     links = read_links(root, entry.path, site_url)
-    blocks = read_blocks(root, anchors)
+    blocks = nest_panels(read_blocks(root, anchors), title)
     _require_text(blocks, 0 if entry.vouched else links.length)
 
     declared = tree.root and (tree.root.attrs.get("lang") or tree.root.attrs.get("xml:lang"))
@@ -78,7 +99,6 @@ def read_document(html: bytes, entry: Entry, site_url: str, selector: str = "") 
         lang=declared or guess_language(prose_sample(blocks)),
         starters=split_starters(meta.get("quoth-starters", "")),
     )
-    given = {name: value for name, value in entry.facts().items() if value}
     document = Document(
         **(found.facts() | stated | given),
         blocks=blocks,
@@ -104,12 +124,24 @@ def _parse(html: bytes) -> LexborHTMLParser:
     check_size(len(html))
     if not html.strip():
         raise Skipped("empty")
-    html = b"".join(_TOKEN_SPAN.split(html))
+    html = b"".join(_TOKEN_SPAN.split(as_utf8(html)))
     # Most pages have too few start tags to be worth the look.
     start_tags = html.count(b"<") - html.count(b"</")
     if start_tags > DEEPEST_PAGE and is_too_deep(html, DEEPEST_PAGE):
         raise Skipped(f"nested more than {DEEPEST_PAGE:,} deep")
-    return LexborHTMLParser(html, encoding=True)
+    return LexborHTMLParser(html)
+
+
+def _nothing(path: str) -> bytes:
+    raise Skipped("not a file")
+
+
+def _drop_unseen(facts: dict[str, Any], body: LexborNode) -> None:
+    # A title that repeats a hidden heading is still seen, in the browser's own tab.
+    names = ("description", "title") if body.css_first(f"h1 [{UNSEEN}]") else ("description",)
+    for name in names:
+        if repeats_unseen(facts.get(name, ""), body):
+            del facts[name]
 
 
 def _known_text(html: str) -> str:

@@ -8,10 +8,9 @@ IGNORE_ATTRIBUTE = "data-quoth-ignore"
 # On a page that is not only kept out of the index, but out of releases too.
 DRAFT_MARK = f'{IGNORE_ATTRIBUTE}="draft"'
 
-# Whatever surrounds the content, these are never part of it.
-_UNSEEN = f"""
-    script, style, template, noscript, [{IGNORE_ATTRIBUTE}], a[data-quoth],
-    [hidden]:not([hidden=until-found i]), dialog:not([open])"""
+# Put on the parts of a parsed page that no visitor sees.
+UNSEEN = "data-quoth-unseen"
+CODE = "script, style, template, a[data-quoth]"
 HEADING_TAGS = ("h1", "h2", "h3", "h4", "h5", "h6")
 HEADINGS = ", ".join(HEADING_TAGS)
 _LANDMARKS = ("main", "[role=main]")
@@ -31,11 +30,15 @@ def find_content(tree: LexborHTMLParser, selector: str, known: str) -> tuple[Lex
     body = tree.body
     if body is None:
         raise Skipped("no text")
-    remove(body.css(_UNSEEN))
+    remove(body.css(CODE))
+    # The known text has its hidden parts, so it is looked for while the page has them too.
+    holder = _holder(body, known) if known else None
+    if holder and not (selector and tree.css_first(selector)):
+        _trim(holder, known)
+    remove(body.css(f"[{UNSEEN}]"))
     if selector and (chosen := tree.css(selector)):
         return _gather(tree, chosen), True
-    if known and (holder := _holder(body, known)):
-        _trim(holder, known)
+    if holder and UNSEEN not in holder.attrs:
         return holder, True
     landmark = _only(body, _LANDMARKS, share=0)
     root = _only(landmark or body, _BODIES, share=0.6) or landmark or body

@@ -1,8 +1,8 @@
 """Deciding which files of a built site are its pages."""
 
+import codecs
 import logging
 import re
-from collections.abc import Callable
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 from functools import partial
@@ -15,8 +15,10 @@ from quoth.errors import QuothError
 from quoth.home import Home
 from quoth.pages.model import Document, Kind, Skipped, collector_paused, has_text
 from quoth.pages.urls import is_html, url_of
-from quoth.reading import repeats
+from quoth.reading import editions, repeats
+from quoth.reading.charsets import declared_encoding
 from quoth.reading.reader import Entry, check_size, read_document
+from quoth.reading.stylesheets import Source, Stylesheets
 from quoth.terminal import counted, one_line, progress
 
 _DRAFTS = re.compile(r"(?i)(^|/)_?drafts/")
@@ -32,10 +34,6 @@ _LISTING_NAME = re.compile(
     r"|/(404|50\d)\.\w+$"
 )
 _LOST = "\ufffd"
-_CHARSET = re.compile(rb"(?i)charset|encoding=|\A(\xff\xfe|\xfe\xff)")
-
-# Gives the bytes at a path of the site, wherever that is kept, or raises Skipped.
-Source = Callable[[str], bytes]
 
 logger = logging.getLogger("quoth")
 
@@ -87,6 +85,9 @@ def read_file(folder: Path, path: str) -> bytes:
     try:
         if not file.is_file():
             raise Skipped("dangling link" if file.is_symlink() else "not a file")
+        # Pages are chosen before they are read, but a page may name any file as its stylesheet.
+        if not is_html(path) and not file.resolve().is_relative_to(folder.resolve()):
+            raise Skipped("link that leaves the site")
         check_size(file.stat().st_size)
         return file.read_bytes()
     except OSError as error:
@@ -107,11 +108,12 @@ def survey_entries(source: Source, entries: list[Entry], home: Home, site_url: s
     settings = home.settings
     _check_selector(settings.content_selector)
     survey, garbled = Survey(), []
+    sheets = Stylesheets(source, site_url)
     for entry in progress(entries, "Reading pages"):
         try:
             _check_path(entry, settings.exclude)
             html = source(entry.path)
-            document = read_document(html, entry, site_url, settings.content_selector)
+            document = read_document(html, entry, site_url, settings.content_selector, sheets)
             _check_substance(entry, document)
             survey.documents.append(document)
             if _is_garbled(document, html):
@@ -119,7 +121,9 @@ def survey_entries(source: Source, entries: list[Entry], home: Home, site_url: s
         except Skipped as reason:
             survey.skipped[entry.path] = str(reason)
 
+    editions.settle(survey.documents, site_url, settings)
     _warn_of_garbled(garbled)
+    _warn_of_idle(settings.exclude, entries)
     vouched = {entry.path for entry in entries if entry.vouched}
     listings = repeats.find_listings(survey.documents) - vouched
     survey.skip(dict.fromkeys(listings, "listing: repeats other pages"))
@@ -138,7 +142,8 @@ def _is_garbled(document: Document, html: bytes) -> bool:
     return (
         any(_LOST in block.marked for block in document.blocks)
         and _LOST.encode() not in html
-        and not _CHARSET.search(html[:1024])
+        and not declared_encoding(html)
+        and not html.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
         and not html.isascii()
     )
 
@@ -151,6 +156,16 @@ def _warn_of_garbled(garbled: list[str]) -> None:
             counted(len(garbled), "page"),
             one_line(garbled[0]),
         )
+
+
+def _warn_of_idle(exclude: tuple[str, ...], entries: list[Entry]) -> None:
+    for pattern in exclude:
+        if not any(_matches(entry.path, (pattern,)) for entry in entries):
+            logger.warning(
+                'The exclude pattern "%s" matches no page, so it keeps nothing out. A pattern '
+                'names a built file or folder from the site\'s root, such as "notes/*.html".',
+                one_line(pattern),
+            )
 
 
 def _check_selector(selector: str) -> None:

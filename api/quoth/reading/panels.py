@@ -1,0 +1,147 @@
+"""Finding the parts of a page that a control opens: tabs, accordions and the like."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from itertools import islice
+from typing import NamedTuple
+
+from selectolax.lexbor import LexborNode
+
+from quoth.reading.regions import HEADING_TAGS
+
+_CONTROLS = """
+    button, summary, label[for], [role=tab], [role=button], [aria-controls], [aria-expanded],
+    [data-toggle], [data-bs-toggle], [data-tab], [onclick]"""
+_NAMES_TARGET = re.compile(
+    r"aria-controls|href|popovertarget|commandfor"
+    r"|data-(?!clipboard|copy)([\w-]+-)?(target|toggle|tab|panel|collapse)"
+)
+_QUOTED_ID = re.compile(r"""["']#?([\w-]+)["']""")
+_UNFOLDS = re.compile(r"(?i)accordion|collaps|toggle|faq|question|spoiler")
+_CONTAINERS = frozenset({"div", "section", "article", "p", "dd", "ul", "ol", "pre", "table"})
+_FURTHEST_UP = 4
+
+
+class Panel(NamedTuple):
+    node: LexborNode
+    control: LexborNode
+    is_tab: bool
+
+
+def find_panels(root: LexborNode) -> list[Panel]:
+    controls = list({node.mem_id: node for node in root.css(_CONTROLS)}.values())
+    if not controls:
+        return []
+    by_id = {node.id: node for node in reversed(root.css("[id]"))}
+    labelled = {node.attrs["aria-labelledby"]: node for node in root.css("[aria-labelledby]")}
+    panels: list[Panel] = []
+    tab_lists: defaultdict[LexborNode, list[LexborNode]] = defaultdict(list)
+    choices: defaultdict[tuple[str, int], list[LexborNode]] = defaultdict(list)
+    for control in controls:
+        is_tab = _is_tab(control)
+        if "disabled" in control.attrs or (not is_tab and _within(control, "nav")):
+            continue
+        targets = [by_id[name] for name in _target_names(control) if name in by_id]
+        if not targets and control.id and control.id in labelled:
+            targets = [labelled[control.id]]
+        targets = [target for target in targets if not _holds(target, control)]
+        field = by_id.get(control.attrs.get("for") or "") if control.tag == "label" else None
+        if targets:
+            panels += [Panel(target, control, is_tab) for target in targets]
+        elif field and field.parent and field.attrs.get("type") == "radio":
+            if not _within(control, "form") and not _within(control, "fieldset"):
+                choices[field.attrs.get("name") or "", field.parent.mem_id].append(control)
+        elif is_tab:
+            tab_lists[_tab_list(control)].append(control)
+        elif following := _unfolded_by(control):
+            panels.append(Panel(following, control, is_tab=False))
+    for tab_list, tabs in tab_lists.items():
+        panels += _by_position(tab_list, tabs)
+    for labels in choices.values():
+        panels += _by_radio(labels)
+    # A panel's first control names it. A later one is likely to say "Close".
+    return list({panel.node.mem_id: panel for panel in reversed(panels)}.values())[::-1]
+
+
+def _is_tab(control: LexborNode) -> bool:
+    attrs = control.attrs
+    toggles = attrs.get("data-bs-toggle") or attrs.get("data-toggle")
+    return attrs.get("role") == "tab" or toggles in ("tab", "pill")
+
+
+def _target_names(control: LexborNode) -> Iterator[str]:
+    for attribute, value in control.attributes.items():
+        if attribute == "onclick":
+            yield from _QUOTED_ID.findall(value or "")
+        elif _NAMES_TARGET.fullmatch(attribute):
+            yield from (name.removeprefix("#") for name in (value or "").split())
+
+
+def _ancestors(node: LexborNode) -> Iterator[LexborNode]:
+    while node.parent is not None:
+        node = node.parent
+        yield node
+
+
+def _within(node: LexborNode, tag: str) -> bool:
+    return any(above.tag == tag for above in _ancestors(node))
+
+
+def _holds(outer: LexborNode, node: LexborNode) -> bool:
+    return any(each.mem_id == outer.mem_id for each in (node, *_ancestors(node)))
+
+
+def _following(node: LexborNode) -> Iterator[LexborNode]:
+    sibling = node.next
+    while sibling is not None:
+        if sibling.is_element_node and sibling.tag not in ("script", "style"):
+            yield sibling
+        sibling = sibling.next
+
+
+def _unfolded_by(control: LexborNode) -> LexborNode | None:
+    """With no id to go by, a control opens what comes next."""
+    attrs = control.attrs
+    if not control.text().strip().endswith(("?", "？")):
+        says_so = "aria-expanded" in attrs or _UNFOLDS.search(attrs.get("class") or "")
+        if control.tag in ("summary", "label") or not says_so:
+            return None
+    parent = control.parent
+    if control.tag == "summary":
+        return parent
+    following = next(_following(control), None)
+    if following is None and parent and parent.tag in (*HEADING_TAGS, "dt", "div", "header"):
+        following = next(_following(parent), None)
+    return following if following and following.tag in _CONTAINERS else None
+
+
+def _tab_list(tab: LexborNode) -> LexborNode:
+    near = islice(_ancestors(tab), _FURTHEST_UP)
+    return next((node for node in near if node.attrs.get("role") == "tablist"), tab.parent or tab)
+
+
+def _by_position(tab_list: LexborNode, tabs: list[LexborNode]) -> list[Panel]:
+    """Tabs that name no panel have theirs in the same order, after their list."""
+    for holder in islice((tab_list, *_ancestors(tab_list)), _FURTHEST_UP):
+        firsts = (sibling.css_first("[role=tabpanel]") for sibling in _following(holder))
+        if first := next(filter(None, firsts), None):
+            nodes = [n for n in (first, *_following(first)) if n.attrs.get("role") == "tabpanel"]
+            if len(nodes) < len(tabs):  # Only the chosen tab's panel is in the page.
+                tabs = [tab for tab in tabs if tab.attrs.get("aria-selected") == "true"] or tabs
+            return [Panel(node, tab, is_tab=True) for node, tab in zip(nodes, tabs, strict=False)]
+    return []
+
+
+def _by_radio(labels: list[LexborNode]) -> list[Panel]:
+    """Tabs made of radio buttons: a panel follows each label, or all follow the last."""
+    nexts = [
+        next((node for node in _following(label) if node.tag != "input"), None) for label in labels
+    ]
+    layouts = [[node for node in nexts if node and node.tag in _CONTAINERS]]
+    for holder in islice((labels[-1], *_ancestors(labels[-1])), _FURTHEST_UP - 1):
+        if after := [node for node in _following(holder) if node.tag in _CONTAINERS]:
+            layouts += [after, [node for node in after[0].iter() if node.tag in _CONTAINERS]]
+            break
+    nodes = next((nodes for nodes in layouts if len(nodes) == len(labels)), [])
+    return [Panel(node, label, is_tab=True) for node, label in zip(nodes, labels, strict=False)]

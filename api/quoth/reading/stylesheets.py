@@ -1,0 +1,160 @@
+"""The stylesheets that a page uses. A site has few, so each is fetched and parsed once."""
+
+from collections import defaultdict
+from collections.abc import Callable
+from contextlib import suppress
+from functools import lru_cache
+from typing import NamedTuple
+from urllib.parse import quote, unquote, urljoin, urlsplit
+
+from selectolax.lexbor import LexborHTMLParser, LexborNode
+
+from quoth.pages.model import Skipped
+from quoth.reading.css import Context, Rule, Sheet, When, media_holds, parse_sheet
+from quoth.reading.selectors import Specificity
+
+# Gives the bytes at a path of the site, wherever that is kept, or raises Skipped.
+Source = Callable[[str], bytes]
+
+_MOST_SHEETS = 200
+UNLAYERED = 1 << 30
+# These serve only @font-face rules, so nothing is missed by not reading them.
+_FONT_HOSTS = frozenset({"fonts.googleapis.com", "fonts.bunny.net", "use.typekit.net"})
+
+
+class Rank(NamedTuple):
+    """Of two declarations, the cascade takes the one with the greater rank."""
+
+    important: bool
+    inline: bool = False
+    layer: tuple[int, ...] = (UNLAYERED,)
+    specificity: Specificity = (0, 1, 0)
+    order: int = -1
+
+
+class _Use(NamedTuple):
+    address: str  # A linked sheet's own, or what an inline sheet's imports are relative to.
+    text: str | None
+    when: When
+
+
+class Styles:
+    """The rules of all of a page's sheets."""
+
+    def __init__(self, rules: list[tuple[Rule, Rank]], *, is_complete: bool) -> None:
+        self.is_complete = is_complete
+        self.hiding = [(rule, rank) for rule, rank in rules if rule.declaration.hides]
+        self.revealing: defaultdict[str, list[tuple[Rule, Rank]]] = defaultdict(list)  # By subject.
+        for rule, rank in rules:
+            if not rule.declaration.hides:
+                self.revealing[rule.selector.subject].append((rule, rank))
+
+
+class Stylesheets:
+    def __init__(self, source: Source, site_url: str) -> None:
+        self._source = source
+        self._root = site_url.rstrip("/") + "/"
+        self._linked: dict[str, Sheet | None] = {}
+        self._inline = lru_cache(maxsize=200)(_parse)
+        self._combined = lru_cache(maxsize=50)(self._combine)
+
+    def of(self, tree: LexborHTMLParser, path: str) -> Styles:
+        base = _join(self._root, quote(path, errors="replace"))
+        uses = []
+        for node in tree.css("base[href], style, link[href][rel~=stylesheet i]"):
+            address = _join(base, node.attrs.get("href") or "")
+            if node.tag == "base":
+                base = address
+            elif node.tag == "link":
+                uses.append(_Use(address, None, _applies(node)))
+            else:
+                text = node.text()
+                uses.append(_Use(base if "@import" in text.lower() else "", text, _applies(node)))
+        return self._combined(tuple(uses))
+
+    def _combine(self, uses: tuple[_Use, ...]) -> Styles:
+        found: list[tuple[Rule, tuple[str, ...]]] = []
+        layers: dict[tuple[str, ...], int] = {}
+        sheets: list[Sheet | None] = []
+
+        def add(address: str, text: str | None, context: Context, chain: tuple[str, ...]) -> None:
+            if context.when == When.NEVER or address in chain:
+                return
+            if chain and len(sheets) > _MOST_SHEETS:
+                return
+            sheet = self._fetch(address) if text is None else self._inline(text)
+            sheets.append(sheet)
+            if sheet is None:
+                return
+            for name in sheet.layers:
+                layer = context.layer + name
+                for depth in range(len(layer)):
+                    layers.setdefault(layer[: depth + 1], len(layers))
+            for href, inner in sheet.imports:
+                within = Context(min(context.when, inner.when), context.layer + inner.layer)
+                add(_join(address, href), None, within, (*chain, address))
+            for rule in sheet.rules:
+                if (
+                    min(context.when, rule.context.when) == When.ALWAYS
+                    or not rule.declaration.hides
+                ):
+                    found.append((rule, context.layer + rule.context.layer))
+
+        for use in uses:
+            add(use.address, use.text, Context(use.when), ())
+        ranked = [
+            (rule, _rank(rule, [layers[layer[: at + 1]] for at in range(len(layer))], order))
+            for order, (rule, layer) in enumerate(found)
+        ]
+        return Styles(ranked, is_complete=bool(sheets) and None not in sheets)
+
+    def _fetch(self, address: str) -> Sheet | None:
+        """None if it cannot be read."""
+        parts, root = urlsplit(address), urlsplit(self._root)
+        if parts.netloc in _FONT_HOSTS:
+            return Sheet()
+        if parts.netloc.lower() != root.netloc.lower():
+            return None
+        path = unquote(parts.path.removeprefix(root.path)).lstrip("/")
+        # A site may be built for a sub-path that no setting names.
+        return self._load(path) or self._load(path.partition("/")[2])
+
+    def _load(self, path: str) -> Sheet | None:
+        if path not in self._linked:
+            self._linked[path] = None
+            if path and "/." not in f"/{path}" and "\\" not in path:
+                with suppress(Skipped):
+                    self._linked[path] = _parse(self._source(path))
+        return self._linked[path]
+
+
+def _parse(css: str | bytes) -> Sheet | None:
+    try:
+        return parse_sheet(css)
+    except RecursionError:
+        return None
+
+
+def _join(base: str, href: str) -> str:
+    try:
+        return urljoin(base, href.strip()).partition("?")[0]
+    except ValueError:
+        return ""
+
+
+def _applies(node: LexborNode) -> When:
+    attrs = node.attrs
+    # A sheet is loaded without blocking by calling it one for print until it has come.
+    when = When.ALWAYS if "onload" in attrs else media_holds(attrs.get("media") or "")
+    is_optional = "alternate" in (attrs.get("rel") or "").lower() or "disabled" in attrs
+    if is_optional or (node.parent and node.parent.tag == "noscript" and node.tag == "style"):
+        return min(when, When.SOMETIMES)
+    return when
+
+
+def _rank(rule: Rule, layers: list[int], order: int) -> Rank:
+    important = rule.declaration.important
+    places = [*layers, UNLAYERED]
+    if important:  # Then earlier layers win.
+        places = [-place for place in places]
+    return Rank(important, False, tuple(places), rule.specificity, order)
