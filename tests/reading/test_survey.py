@@ -136,3 +136,9 @@ def test_the_owner_can_exclude_and_include(survey):
 def test_a_bad_selector_is_named(survey):
     with pytest.raises(QuothError, match="content_selector"):
         survey({}, content_selector="div[")
+
+
+def test_an_exclude_pattern_that_matches_nothing_is_named(survey, caplog):
+    survey({"a.html": page("A", prose("a")), "v1/b.html": "<p>B"}, exclude=["v1", "notes/*.md"])
+    assert '"notes/*.md" matches no page' in caplog.text
+    assert '"v1"' not in caplog.text

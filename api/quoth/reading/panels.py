@@ -14,9 +14,10 @@ _CONTROLS = """
     button, summary, label[for], [role=tab], [role=button], [aria-controls], [aria-expanded],
     [data-toggle], [data-bs-toggle], [data-tab], [onclick]"""
 _NAMES_TARGET = re.compile(
-    r"aria-controls|href|popovertarget|commandfor"
+    r"aria-controls|popovertarget|commandfor"
     r"|data-(?!clipboard|copy)([\w-]+-)?(target|toggle|tab|panel|collapse)"
 )
+_TOGGLES = frozenset({"aria-expanded", "data-toggle", "data-bs-toggle", "data-tab"})
 _QUOTED_ID = re.compile(r"""["']#?([\w-]+)["']""")
 _UNFOLDS = re.compile(r"(?i)accordion|collaps|toggle|faq|question|spoiler")
 _CONTAINERS = frozenset({"div", "section", "article", "p", "dd", "ul", "ol", "pre", "table"})
@@ -33,7 +34,7 @@ def find_panels(root: LexborNode) -> list[Panel]:
     controls = list({node.mem_id: node for node in root.css(_CONTROLS)}.values())
     if not controls:
         return []
-    by_id = {node.id: node for node in reversed(root.css("[id]"))}
+    by_id = {node.id: node for node in reversed(root.css("[id]")) if node.id}
     labelled = {node.attrs["aria-labelledby"]: node for node in root.css("[aria-labelledby]")}
     panels: list[Panel] = []
     tab_lists: defaultdict[LexborNode, list[LexborNode]] = defaultdict(list)
@@ -71,7 +72,11 @@ def _is_tab(control: LexborNode) -> bool:
 
 
 def _target_names(control: LexborNode) -> Iterator[str]:
-    for attribute, value in control.attributes.items():
+    attributes = control.attributes
+    # A link that only looks like a button scrolls to its target, and opens nothing.
+    if _is_tab(control) or not _TOGGLES.isdisjoint(attributes):
+        yield (attributes.get("href") or "").removeprefix("#")
+    for attribute, value in attributes.items():
         if attribute == "onclick":
             yield from _QUOTED_ID.findall(value or "")
         elif _NAMES_TARGET.fullmatch(attribute):

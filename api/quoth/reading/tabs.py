@@ -45,7 +45,7 @@ def nest_panels(blocks: list[Block], title: str) -> list[Block]:
     section = Block(Kind.HEADING, title, 1)
     opened: list[tuple[Block, Block]] = []  # Each open panel's heading, and the one it interrupts.
     has_left_section = False
-    for block in blocks:
+    for block in _as_terms_in_entries(blocks):
         if block.anchor == _END:
             if opened:
                 heading, outer = opened.pop()
@@ -65,11 +65,9 @@ def nest_panels(blocks: list[Block], title: str) -> list[Block]:
                 has_left_section = False
             opened.append((section, outer))
             continue
-        if opened:
+        if opened and block.kind == Kind.HEADING:
             # A browser cannot scroll to an id in a closed panel.
-            block = block._replace(anchor="") if block.kind == Kind.HEADING else block
-            if block.kind == Kind.HEADING:
-                block = block._replace(level=opened[-1][0].level + block.level)
+            block = block._replace(anchor="", level=opened[-1][0].level + block.level)
         ends_panel = block.kind == Kind.HEADING and block.level <= section.level + 1
         if has_left_section and not ends_panel:
             nested.append(section._replace(marked=GAP + section.marked + GAP))
@@ -78,6 +76,34 @@ def nest_panels(blocks: list[Block], title: str) -> list[Block]:
             section = block
         nested.append(block)
     return nested
+
+
+def _as_terms_in_entries(blocks: list[Block]) -> list[Block]:
+    """A heading would end the API entry that its panel is in. A term nests there."""
+    result: list[Block] = []
+    endings: list[list[Block]] = []  # What each open panel's last stand-in becomes.
+    depth = 0
+    for block in blocks:
+        follows_term = bool(result) and result[-1].kind == Kind.TERM
+        if block.anchor == _END:
+            result += endings.pop() if endings else []
+        elif not block.anchor.startswith((_TAB, _FOLD)):
+            result.append(block)
+            if block.kind == Kind.TERM and not follows_term:
+                depth += 1
+            elif block.kind == Kind.TERM_END:
+                depth = max(0, depth - 1)
+            elif block.kind == Kind.HEADING:
+                depth = 0
+        elif depth == 0 or block.text == _END:
+            result.append(block)
+            endings.append([Block(Kind.HEADING, _END, anchor=_END)])
+        else:
+            # Terms side by side are names for one entry.
+            kind = Kind.PROSE if follows_term else Kind.TERM
+            result.append(Block(kind, GAP + block.marked + GAP))
+            endings.append([] if follows_term else [Block(Kind.TERM_END, "")])
+    return result
 
 
 def _label(control: LexborNode) -> str:
