@@ -23,6 +23,16 @@ def texts(body):
 
 
 EIGHTH = "<mfrac><mn>1</mn><mn>8</mn></mfrac>"
+SUM_IN_SVG = """<mjx-container><svg><g data-mml-node="math"><g data-mml-node="munderover">
+    <g data-mml-node="mo"><use data-c="2211"/></g>
+    <g data-mml-node="mn" transform="translate(1089,477.1)"><use data-c="39"/></g>
+    <g data-mml-node="mn" transform="translate(1089,-285.4)"><use data-c="31"/></g>
+    </g></g></svg></mjx-container>"""
+SUM_IN_HTML = """<mjx-container><mjx-math><mjx-munderover>
+    <mjx-mo><mjx-c class="mjx-c2211 TEX-S1"></mjx-c></mjx-mo><mjx-script>
+    <mjx-mn><mjx-c class="mjx-c39"></mjx-c></mjx-mn><mjx-spacer></mjx-spacer>
+    <mjx-mn><mjx-c class="mjx-c31"></mjx-c></mjx-mn>
+    </mjx-script></mjx-munderover></mjx-math></mjx-container>"""
 TEX = r'<annotation encoding="application/x-tex">\frac{1}{8}</annotation>'
 
 
@@ -65,6 +75,9 @@ def test_a_fraction_reads_the_same_from_every_generator(formula):
         (r"\(\frac{a+b}{2c} \le \pi r^{2}\)", "(a+b)/(2c) ≤ π r^2"),
         ("2<sup><i>n</i>+1</sup>", "2^(n+1)"),
         ("10<sup>-3</sup>", "10^-3"),
+        (SUM_IN_SVG, "∑_1^9"),
+        (SUM_IN_HTML, "∑_1^9"),
+        ("$n$", "n"),
         ("H<sub>2</sub>O at 4 m<sup>2</sup>", "H₂O at 4 m²"),
         ("<i>x</i><sub>i</sub>", "x_i"),
         ("the 4<sup>th</sup> Pot<sup>TM</sup>", "the 4th PotTM"),
@@ -120,6 +133,11 @@ def test_an_icon_fills_its_cell(icon, text):
 )
 def test_a_picture_is_read_only_where_it_says_something(html, expected):
     assert texts(html) == expected
+
+
+def test_displayed_formulas_go_with_their_lead_in_and_stay_apart():
+    body = r'<p>So:</p><div><span class="eqno">(1)</span>\[a = 2\]</div><div>\[3b = c\]</div>'
+    assert texts(body) == ["So: a = 2; 3b = c"]
 
 
 def test_a_button_that_is_a_picture_keeps_its_link():

@@ -15,6 +15,7 @@ from quoth.pages.model import (
     Passage,
     Sentence,
     is_shown,
+    unshown,
 )
 
 PASSAGE_CHARS = 1000
@@ -22,6 +23,7 @@ LONGEST_SENTENCE = 700
 LONGEST_CODE = 1500
 
 _TERM_LEVEL = 7
+_PAUSES = tuple(".,:;!?。，：！？")
 _LONGEST_TRAIL = 10
 # One class first, so that the engine can skip to the next stop without trying each branch.
 _STOP = re.compile(
@@ -115,9 +117,11 @@ def _add(sentences: list[Sentence], sentence: Sentence) -> None:
         sentences.append(sentence)
     elif before and _can_carry(before, sentence):
         # A figure or a formula is cited by the words that lead up to it.
-        shift = len(before.marked) + 1
+        runs_together = before.marked.endswith(GAP) and not before.text.endswith(_PAUSES)
+        joint = unshown(";") + " " if runs_together else " "
+        shift = len(before.marked) + len(joint)
         spans = tuple((start + shift, end + shift, to) for start, end, to in sentence.spans)
-        marked = f"{before.marked} {sentence.marked}"
+        marked = before.marked + joint + sentence.marked
         sentences[-1] = before._replace(marked=marked, spans=before.spans + spans)
     else:
         sentences.append(_findable(sentence))

@@ -20,6 +20,7 @@ _ACCENTS = {
     "^": "\u0302", "ˆ": "\u0302", "~": "\u0303", "˜": "\u0303", "¯": "\u0304", "ˉ": "\u0304",
     "‾": "\u0304", "˙": "\u0307", "→": "\u20d7", "\u20d7": "\u20d7",
 }  # fmt: skip
+_GLYPH = re.compile(r"(?:mjx-c)?(?!D[89A-F]\w\w\b)(1?[0-9A-F]{2,4})\b")
 _ONE_THING = re.compile(r"[^\W\d_]+|\d+(?:[.,]\d+)*|\S[\u0300-\u036f]?|\([^()]*\)")
 _ONE_FACTOR = re.compile(r"√?(?:[^\W\d_]|[\d.]+)(?:[_^](?:[^\W\d_]|\d+))*")
 
@@ -36,12 +37,40 @@ def fraction(top: str, bottom: str) -> str:
 
 
 def linear(math: LexborNode) -> str:
-    """This also reads MathJax's SVG, whose groups are named after the MathML that they draw."""
-    return " ".join(_read(math, 0).split())
+    """This also reads MathJax's SVG and HTML, which name their parts after the MathML."""
+    return " ".join(_read(math, 0).split()).replace("( ", "(")
 
 
 def _name(node: LexborNode) -> str:
-    return node.attrs.get("data-mml-node") or (node.tag or "").rpartition(":")[2]
+    tag = (node.tag or "").rpartition(":")[2].removeprefix("mjx-")
+    return node.attrs.get("data-mml-node") or tag
+
+
+def _children(node: LexborNode) -> list[LexborNode]:
+    """In MathML's order. MathJax lays them out in the order that suits its drawing."""
+    children = [child for child in node.iter() if child.is_element_node and child.tag != "rect"]
+    name = _name(node)
+    if "data-mml-node" in node.attrs and name in ("msubsup", "munderover"):
+        return children[:1] + sorted(children[1:], key=_height)
+    if not (node.tag or "").startswith("mjx-"):
+        return children
+    opens_above = bool(children) and _name(children[0]) in ("over", "root")
+    waiting, children = children[::-1], []
+    while waiting:
+        child = waiting.pop()
+        is_layout = name == "munderover" and _name(child) == "munder"
+        if _name(child).startswith(("m", "texatom")) and not is_layout:
+            children.append(child)
+        else:
+            waiting += reversed(list(child.iter()))
+    if opens_above:
+        return children[1:] + children[:1]
+    return children[:1] + children[:0:-1] if name in ("msubsup", "munderover") else children
+
+
+def _height(group: LexborNode) -> float:
+    shift = re.search(r"translate\([^,)]*, *(-?\d+)", group.attrs.get("transform") or "")
+    return float(shift[1]) if shift else 0
 
 
 def _read(node: LexborNode, depth: int) -> str:
@@ -52,16 +81,14 @@ def _read(node: LexborNode, depth: int) -> str:
         return _token(node, name)
     if name == "mspace":
         return " "
-    children = [child for child in node.iter() if child.is_element_node and child.tag != "rect"]
+    children = _children(node)
     parts = [_read(child, depth + 1) for child in children]
-    is_drawn = "data-mml-node" in node.attrs
     if name == "mfrac" and len(parts) == 2:
         if re.fullmatch(r"0[a-z]*", node.attrs.get("linethickness") or ""):
             return " choose ".join(map(grouped, parts))
         return fraction(*parts)
     if name in _SCRIPTS and len(parts) == len(_SCRIPTS[name]) + 1:
-        # A drawing has its upper script first.
-        return _scripted("^_" if is_drawn and name == "msubsup" else _SCRIPTS[name], name, parts)
+        return _scripted(name, parts)
     if name in ("msqrt", "mroot"):
         parts = [part for part in parts if part != "√"]
         if name == "mroot" and len(parts) == 2:
@@ -76,24 +103,30 @@ def _read(node: LexborNode, depth: int) -> str:
 
 
 def _token(node: LexborNode, name: str) -> str:
-    text = node.text()
-    if "data-mml-node" in node.attrs:
-        codes = (glyph.attrs.get("data-c") or "" for glyph in node.css("[data-c]"))
-        drawn = (chr(int(code, 16)) for code in codes if re.fullmatch("1?[0-9A-F]{2,4}", code))
-        text = unicodedata.normalize("NFKC", "".join(filter(str.isprintable, drawn))) or text
+    text = node.text() or _drawn(node)
     if name != "mtext":
         text = text.strip()
     text = text.translate(_INVISIBLE)
+    if name == "mi" and len(text) > 1:  # A function's name, such as log.
+        return f" {text}"
     return f" {text} " if name == "mo" and text in _SPACED else text
 
 
-def _scripted(signs: str, name: str, parts: list[str]) -> str:
+def _drawn(token: LexborNode) -> str:
+    """MathJax names each glyph by its code."""
+    glyphs = token.css("[data-c], mjx-c")
+    names = (glyph.attrs.get("data-c") or glyph.attrs.get("class") or "" for glyph in glyphs)
+    codes = (found[1] for name in names if (found := _GLYPH.match(name)))
+    return unicodedata.normalize("NFKC", "".join(chr(int(code, 16)) for code in codes))
+
+
+def _scripted(name: str, parts: list[str]) -> str:
     base, *scripts = (part.strip() for part in parts)
     if name == "mover" and scripts[0] in _ACCENTS:
         return grouped(base) + _ACCENTS[scripts[0]]
     marked = (
         script if not script.strip("′″") else sign + grouped(script)
-        for sign, script in zip(signs, scripts, strict=True)
+        for sign, script in zip(_SCRIPTS[name], scripts, strict=True)
     )
     return grouped(base) + "".join(marked)
 

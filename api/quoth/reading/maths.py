@@ -23,7 +23,7 @@ _TEX = re.compile(
     rf"{CODE_ON}[^{CODE_ON}{CODE_OFF}]*+"
     rf"|\\\((?! \w+ \\\))({_TEX_BODY})\\\)|\\\[(?! \w+ \\\])({_TEX_BODY})\\\]|\$\$({_TEX_BODY})\$\$"
     # Single dollars are as often money, so these need a sign of TeX between them.
-    rf"|(?<![\w$])\$(?=[^$\s])(?=[^$]{{0,200}}?(?:\\[a-zA-Z]|\^|_\{{))({_TEX_BODY})(?<!\s)\$(?!\w)"
+    rf"|(?<![\w$])\$(?=[^$\s])(?=[a-zA-Z]\$|[^$]{{0,200}}?(?:\\[a-zA-Z]|\^|_\{{))({_TEX_BODY})(?<!\s)\$(?!\w)"
     r"|(\\begin\{(?:equation|align|gather)\*?\}.{1,2000}?\\end\{(?:equation|align|gather)\*?\})"
 )
 _SCRIPT = re.compile(f"([{_RAISED}{_LOWERED}])([^{_RAISED}-{_LEVEL}]*){_LEVEL}")
@@ -60,6 +60,7 @@ def spell_formulas(body: LexborNode) -> None:
 
 def mark_scripts(root: LexborNode) -> None:
     """Mark what is raised or lowered, for `spell_inline` to find in the text."""
+    remove(root.css("span.eqno"))  # A formula's number would read as a factor.
     for node in root.css("sup, sub"):
         text = node.text().strip()
         is_word = node.tag == "sup" and _RAISED_WORD.fullmatch(text)
@@ -111,7 +112,7 @@ def _formula(node: LexborNode) -> str:
         if "mml" not in (node.attrs.get("type") or ""):
             return plain_tex(node.text().replace("% <![CDATA[", "").replace("%]]>", ""))
         node = LexborHTMLParser(node.text()).body or node
-    math = node.css_first("math") or node.css_first("[data-mml-node=math]")
+    math = node.css_first("math") or node.css_first("[data-mml-node=math], mjx-math")
     if math and (text := linear(math)):
         return text
     if source := node.css_first("annotation[encoding*=tex i]"):
