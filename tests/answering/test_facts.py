@@ -69,6 +69,9 @@ def cited(answer):
         ("What are the last 2 posts?", ["oolong", "kettles"], "2 of 4"),
         ("What did you publish in 2023?", ["kettles", "pruning"], "(2)"),
         ("Posts from January 2023", ["pruning"], "2023-01-10"),
+        ("List everything since 2024", ["oolong"], "(1)"),
+        ("Posts before 2023", ["soil"], "(1)"),
+        ("What have you written about kettles?", ["kettles"], "(1)"),
         ("What has Ada written?", ["kettles", "soil"], "Ada Moss"),
         ("How many posts did Ben Okri write?", ["oolong", "pruning"], "(2)"),
         ("Latest post by Ada Moss", ["kettles"], "newest"),
@@ -97,6 +100,9 @@ def test_the_site_is_described_by_its_description_and_about_page(blog):
         "What are the newest kettles made of?",
         "When should I prune in winter?",
         "Who wrote Hamlet?",
+        "Who is the author of this garden?",
+        "What is written in the garden?",
+        "What was posted last year?",
         "How do I write a post?",
         "Which posts are not by Ada?",
         "Posts from 1999",
@@ -126,6 +132,11 @@ def test_links_are_live_in_a_quote(blog):
     shown = blog.ask("Where can I donate?").html
     assert 'href="https://fund.example/leaves?a=1"' in shown and 'href="/form.pdf"' in shown
     assert 'href="mailto:hello@leaves.example"' in blog.ask("How do I contact you?").html
+
+
+def test_last_year_goes_by_the_clock(serve, clock):
+    clock.now = 1_720_000_000  # July 2024.
+    assert cited(serve(BLOG, key=None).ask("What was posted last year?")) == ["kettles", "pruning"]
 
 
 def test_a_long_list_says_that_it_is_cut(serve):

@@ -48,7 +48,7 @@ def linked(data):
         },
         {
             "inside": """<p class="post-meta">March 9th, 2024 <a rel="author">Ada</a></p>
-            <ul class="tags"><li><a href="/tags/green/">#green</a><li><a href="/tags/w/">water</a>
+            <ul><li><a href="/tags/green/">#green</a><li><a href="/tags/water/">water</a>
             </ul>""",
             "head": '<script type="application/ld+json">{broken</script>',
         },

@@ -137,7 +137,8 @@ class Answer:
             return None
         earlier = self._turns[-1].question if self._turns else ""
         scope = replace(context.scope, page=context.page)
-        return facts.look_up(self._assistant.index, scope, self._question.question, earlier)
+        index, question = self._assistant.index, self._question.question
+        return facts.look_up(index, scope, question, self._asked_at, earlier)
 
     def _plan(self, context: Context) -> Rounds:
         assistant, question = self._assistant, self._question

@@ -4,17 +4,20 @@ Statements are not ranked with a page's text, where their titles would crowd it 
 only when it accounts for every word of the question.
 """
 
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from functools import cached_property
 
 from quoth.answering.citations import Citer
 from quoth.answering.events import Citation, Text
-from quoth.indexing.catalogue import catalogue
+from quoth.answering.wording import Wording
+from quoth.indexing.catalogue import Catalogue, catalogue
 from quoth.indexing.retrieval import Scope
 from quoth.indexing.search import Index
 from quoth.indexing.store import Page
 from quoth.labels import statements_for
-from quoth.pages.analyser import Word, is_stop, split_words, term_of
 from quoth.pages.languages import LATIN
 from quoth.pages.model import Kind
 from quoth.pages.statements import Topic
@@ -42,17 +45,27 @@ class Stated:
     is_fallback: bool = False  # The site's own words are better, if any answer clearly.
 
 
-def look_up(index: Index, scope: Scope, question: str, earlier: str = "") -> Stated | None:
+def look_up(
+    index: Index, scope: Scope, question: str, now: float, earlier: str = ""
+) -> Stated | None:
     """`earlier` is the question before, which "Who wrote it?" leans on."""
     if len(question) > _LONGEST_QUESTION:
         return None
     for lang, latin in LATIN.items():
-        if latin in (*index.latins, "english") and statements_for(lang)["says"]["lang"] == lang:
-            asked = _Asked(index, scope, question, lang)
-            if earlier and asked.is_bare_byline and not asked.has("here"):
-                asked = _Asked(index, scope, f"{earlier[:_LONGEST_QUESTION]} {question}", lang)
-            if stated := asked.contact() or asked.site() or asked.byline() or asked.posts():
-                return stated
+        if latin not in (*index.latins, "english") or statements_for(lang)["says"]["lang"] != lang:
+            continue
+        asked = Wording(question, lang)
+        if earlier and _names_no_page(asked) and not asked.has("here"):
+            asked = Wording(f"{earlier[:_LONGEST_QUESTION]} {question}", lang)
+        finder = _Finder(index, scope, asked, statements_for(lang)["says"])
+        this_year = datetime.fromtimestamp(now, UTC).year
+        if (
+            stated := finder.contact()
+            or finder.byline()
+            or finder.site()
+            or finder.posts(this_year)
+        ):
+            return stated
     return None
 
 
@@ -78,40 +91,34 @@ def quote(index: Index, stated: Stated, citer: Citer) -> Iterator[Text | Citatio
         yield Text(f"\n>\n> {escape(stated.closing)}")
 
 
-class _Asked:
-    """A question, read in one language."""
+def _names_no_page(asked: Wording) -> bool:
+    """Whether it asks who or when, and leaves out of what."""
+    is_bare = not asked.rest(*_OF_POSTS) and not asked.has("newest", "oldest", "posts", "site")
+    return is_bare and asked.has("byline") and asked.has("written", "post")
 
-    def __init__(self, index: Index, scope: Scope, question: str, lang: str) -> None:
-        self._index, self._scope, self._latin = index, scope, LATIN[lang]
-        self._says = statements_for(lang)["says"]
-        self._asks = {name: text.split() for name, text in statements_for(lang)["asks"].items()}
-        self._words = split_words(question.lower() if question.isupper() else question)
 
-    def has(self, *kinds: str, beside: str = "") -> bool:
-        """Whether it has a word of these kinds, other than in this title. POST is not one."""
-        typed = [word.text for word in self._words if not word.is_literal]
-        for word in split_words(beside):
-            if word.text in typed:
-                typed.remove(word.text)
-        return any(text in self._asks[kind] for kind in kinds for text in typed)
+class _Finder:
+    """Each public method answers one kind of question, or returns None."""
 
-    @property
-    def is_bare_byline(self) -> bool:
-        is_bare = not self._rest(*_OF_POSTS) and not self.has("newest", "oldest", "posts", "site")
-        return is_bare and self.has("byline") and self.has("written", "post")
+    def __init__(self, index: Index, scope: Scope, asked: Wording, says: dict[str, str]) -> None:
+        self._index, self._scope, self._asked, self._says = index, scope, asked, says
+
+    @cached_property
+    def _known(self) -> Catalogue:
+        return catalogue(self._index, self._scope)
 
     def contact(self) -> Stated | None:
-        is_asked = self.has("contact") or (self.has("email", "phone") and self.has("whose"))
-        if not is_asked:
+        asked = self._asked
+        if not (asked.has("contact") or (asked.has("email", "phone") and asked.has("whose"))):
             return None
-        known = catalogue(self._index, self._scope)
-        authors = {author for page in known.posts for author in page.authors}
-        names = [self._index.site.name, *(authors if len(authors) == 1 else ())]
-        if not self._terms(self._rest(*_OF_CONTACT)) <= self._terms_of(*names):
+        known = self._known
+        written = Counter(author for page in known.posts for author in page.authors)
+        owners = [author for author, count in written.items() if 2 * count > len(known.posts)]
+        if not asked.rest(*_OF_CONTACT) <= asked.terms_of(self._index.site.name, *owners):
             return None
         schemes: tuple[str, ...] = ("mailto:", "tel:")
-        if self.has("email") != self.has("phone"):
-            schemes = ("mailto:",) if self.has("email") else ("tel:",)
+        if asked.has("email") != asked.has("phone"):
+            schemes = ("mailto:",) if asked.has("email") else ("tel:",)
         direct = [p for p in known.reachable if any(c.startswith(schemes) for c in p.contacts)]
         if len(schemes) == 1:
             return Stated(self._statements(Topic.CONTACT, direct[:1])) if direct else None
@@ -120,31 +127,35 @@ class _Asked:
         return Stated(found, is_fallback=not (direct or known.contact)) if found else None
 
     def site(self) -> Stated | None:
-        rest = self._terms(self._rest(*_OF_SITE))
-        name = self._terms_of(self._index.site.name)
-        is_named = bool(rest) and rest == name
-        if not (self.has("about", "who") and (is_named or (self.has("site") and not rest))):
+        """What the site is, or whose."""
+        asked = self._asked
+        if not asked.has("about", "who") or asked.has("method"):
             return None
-        if self.has("method") or (self.has("written") and not self.has("who")):
+        rest = asked.rest(*_OF_SITE)
+        is_named = bool(rest) and rest == asked.terms_of(self._index.site.name)
+        is_meant = not rest and (asked.has("site") or _names_no_page(asked))
+        if not (is_named or is_meant) or (asked.has("written") and not asked.has("who")):
             return None
-        known = catalogue(self._index, self._scope)
-        found = [page.first for page in known.about[:1]]
-        if not self.has("who"):
-            found[:0] = self._statements(Topic.SITE, known.described[:1])
+        found = [page.first for page in self._known.about[:1]]
+        if not asked.has("who"):
             front = self._index.page_at("")
-            if front and not known.described and self._scope.allows(front):
+            if self._known.described:
+                found[:0] = self._statements(Topic.SITE, self._known.described[:1])
+            elif front and self._scope.allows(front):
                 found.insert(0, front.first)
-        return Stated(found, is_fallback=not self.has("site")) if found else None
+        return Stated(found, is_fallback=not asked.has("site")) if found else None
 
     def byline(self) -> Stated | None:
         """Who wrote a page, or when."""
-        if not (self.has("byline") and self.has("written", "post")):
+        asked = self._asked
+        if not (asked.has("byline") and asked.has("written", "post")):
             return None
-        if self.is_bare_byline:
-            pages = [self._scope.page] if self._scope.page and not self.has("method") else []
+        if _names_no_page(asked):
+            is_of_page = not asked.has("year") and not self._asks_how()
+            pages = [self._scope.page] if self._scope.page and is_of_page else []
         else:
             pages = self._titled()
-        if self.has("who", beside=pages[0].title if pages else ""):
+        if asked.has("who", beside=pages[0].title if pages else ""):
             pages = [page for page in pages if page.authors]
         else:
             pages = [page for page in pages if page.date or page.modified]
@@ -152,67 +163,79 @@ class _Asked:
             return self._list(sorted(pages, key=lambda page: page.date, reverse=True), MOST_LISTED)
         return Stated(self._statements(Topic.BYLINE, pages)) if pages else None
 
-    def posts(self) -> Stated | None:
+    def posts(self, this_year: int) -> Stated | None:
         """The newest or oldest post, or a list, of the whole site or of a year, author or tag."""
-        is_ranked = self.has("newest", "oldest")
-        if not (is_ranked or self.has("posts", "written")):
+        asked = self._asked
+        years = asked.take_years(this_year)
+        is_ranked, is_plural = asked.has("newest", "oldest"), asked.has("posts")
+        is_asked = is_ranked or asked.has("posts", "written") or (years and asked.has("every"))
+        if not is_asked or self._asks_how():
             return None
-        if self.has("negation") or (self.has("method") and not self.has("many")):
+        wanted = asked.rest(*_OF_POSTS, "site", "months")
+        counts = {term for term in wanted if term.isdecimal() and is_ranked and is_plural}
+        wanted -= counts
+        names_posts = asked.has("post", "posts", "written", "site")
+        if (wanted and not names_posts) or not (wanted or years or is_ranked or is_plural):
             return None
-        rest = self._rest(*_OF_POSTS, "site", "months")
-        counts = [word for word in rest if word.text.isdecimal() and len(word.text) <= 2]
-        if not (is_ranked and self.has("posts")):
-            counts = []
-        wanted = self._terms([word for word in rest if word not in counts])
-        names_posts = self.has("post", "posts", "written", "site")
-        if (wanted and not names_posts) or not (wanted or is_ranked or self.has("posts")):
-            return None
-        posts = self._matching(wanted)
+        posts = self._matching(wanted, years)
         if not posts:
             return None
-        if is_ranked and not self.has("posts"):
-            end = "oldest" if self.has("oldest") else "newest"
+        if is_ranked and not is_plural:
+            end = "oldest" if asked.has("oldest") else "newest"
             found = self._statements(Topic.BYLINE, [posts[-1 if end == "oldest" else 0]])
             return Stated(found, self._says[end], is_fallback=not names_posts)
         most = _FEW_LISTED if is_ranked else MOST_LISTED
         if counts:
-            most = min(max(int(counts[0].text), 1), MOST_LISTED)
-        return self._list(posts, most, from_oldest=self.has("oldest"))
+            most = min(max(*map(int, counts), 1), MOST_LISTED)
+        return self._list(posts, most, from_oldest=asked.has("oldest"))
 
-    def _matching(self, wanted: set[str]) -> list[Page]:
+    def _asks_how(self, beside: str = "") -> bool:
+        asks_method = self._asked.has("method", beside=beside) and not self._asked.has("many")
+        return asks_method or self._asked.has("negation", beside=beside)
+
+    def _matching(self, wanted: set[str], years: range | None) -> list[Page]:
         """Posts that these terms describe, or failing that, posts with them in the title."""
-        posts = catalogue(self._index, self._scope).posts
-        typed = {word.text for word in self._words}
-        months = [at for at, name in enumerate(self._asks["months"], 1) if name in typed]
-        if months:
+        asked, posts = self._asked, self._known.posts
+        if years is not None:
+            posts = [page for page in posts if int(page.date[:4]) in years]
+        if months := asked.months():
             posts = [page for page in posts if int(page.date[5:7]) in months]
-        wanted = wanted if wanted != self._terms_of(self._index.site.name) else set()
+        if not wanted or wanted == asked.terms_of(self._index.site.name):
+            return posts
+        # "What is written in Rust?" is about Rust, and not about posts with that tag.
+        may_name_subject = asked.has("post", "posts", "tagged") or (
+            asked.has("whose") and not asked.has("byline")
+        )
 
         def unexplained(page: Page) -> set[str]:
-            tags = [self._terms_of(tag) for tag in (*page.tags, page.category)]
-            whole_tags = [terms for terms in tags if terms <= wanted]
-            return wanted.difference(self._terms_of(page.date[:4], *page.authors), *whole_tags)
+            tags = map(asked.terms_of, (*page.tags, page.category) if may_name_subject else ())
+            named = [terms for terms in tags if terms <= wanted]
+            return wanted.difference(asked.terms_of(*page.authors), *named)
 
-        left = [(page, unexplained(page)) for page in posts] if wanted else []
-        found = [page for page, terms in left if not terms] if wanted else posts
-        if found or not self.has("post", "posts"):
+        left = [(page, unexplained(page)) for page in posts]
+        found = [page for page, terms in left if not terms]
+        if found or not may_name_subject or asked.has("tagged"):
             return found
-        return [page for page, terms in left if terms <= self._terms_of(page.title)]
+        return [page for page, terms in left if terms <= asked.terms_of(page.title)]
 
     def _titled(self) -> list[Page]:
         """The pages whose title the question names best."""
-        rest, every = self._terms(self._rest(*_OF_POSTS, "site")), self._terms(self._rest())
+        asked = self._asked
+        rest, every = asked.rest(*_OF_POSTS, "site", "method", "many"), asked.rest()
         shares = []
         for page in self._index.pages:
             if not ((page.date or page.authors or page.modified) and self._scope.allows(page)):
                 continue
-            title = self._terms_of(page.title)
-            if not (title & every and rest <= title and self.has("byline", beside=page.title)):
+            title = asked.terms_of(page.title)
+            if not (title & every and rest <= title and asked.has("byline", beside=page.title)):
+                continue
+            if asked.has("newest", "oldest", beside=page.title) or self._asks_how(page.title):
                 continue
             share = len(title & every) / len(title)
-            is_post = bool(rest) and self.has("post", beside=page.title)
-            is_other = self.has("newest", "oldest", "method", "negation", beside=page.title)
-            if not is_other and (is_post or share >= _NAMING_SHARE):
+            is_post = bool(rest and page.date) and asked.has("post", beside=page.title)
+            # "Who wrote Django?" is not about the page of that name.
+            is_title = asked.is_quoting or asked.has("page") or (page.date and len(title) > 1)
+            if is_post or (is_title and share >= _NAMING_SHARE):
                 shares.append((share, page))
         best = max((share for share, _ in shares), default=0)
         return [page for share, page in shares if share == best or best < _NAMING_SHARE]
@@ -229,19 +252,3 @@ class _Asked:
 
     def _statements(self, topic: Topic, pages: list[Page]) -> list[int]:
         return [self._index.statement_id(topic, page) for page in pages]
-
-    def _rest(self, *kinds: str) -> list[Word]:
-        """The words that are of none of these kinds, and say something."""
-        framing = {text for kind in kinds for text in self._asks[kind]}
-        return [
-            word
-            for word in self._words
-            if (word.is_literal or word.text not in framing) and not is_stop(word, self._latin)
-        ]
-
-    def _terms(self, words: list[Word]) -> set[str]:
-        return {term_of(word, self._latin) for word in words}
-
-    def _terms_of(self, *texts: str) -> set[str]:
-        words = split_words(" ".join(texts))
-        return self._terms([word for word in words if not is_stop(word, self._latin)])

@@ -7,6 +7,8 @@ from datetime import datetime
 from dateutil import parser  # type: ignore[import-untyped]
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
+from quoth.pages.analyser import fold
+from quoth.pages.urls import page_key
 from quoth.reading.regions import IGNORE_ATTRIBUTE
 
 _EARLIEST_YEAR = 1900  # Hugo dates an undated page in the year 1.
@@ -23,12 +25,14 @@ _AUTHORS = (
     "[itemprop~=author], .p-author, a[rel~=author]",
     ".author-name, .post-author, .byline .author, .post-meta .author",
 )
-_TAGS = """
-    a[rel~=tag], .p-category, [class*=tag] a[href*='tags/'], [class*=tag] a[href*='tag/']"""
+_TAGS = "a[rel~=tag], .p-category"
+_TAG_LINKS = "main a[href*=tag], article a[href*=tag], [class*=tag] a[href*=tag]"
+_CATEGORY_LINKS = "main a[href*=categor], article a[href*=categor]"
 _ELSEWHERE = re.compile(
     r"(?i)comment|h-cite|webmention|repl(y|ies)|sidebar|widget|related|recent|popular|pagina"
     r"|pager|cloud|\b(prev|previous|next)\b"
 )
+_NOT_LETTERS = re.compile(r"[\W_]+")
 _PUBLISHED = re.compile(r"(?i)publish|pubdate|posted|(post|entry)-date")
 _UPDATED = re.compile(
     r"(?i)updat|modifi|edited|revis|reviewed|lastmod|generated|built|aktualis|geändert|bearbeitet"
@@ -63,7 +67,8 @@ def read_byline(tree: LexborHTMLParser) -> dict[str, list[str]]:
     around_title = {node.mem_id for node in lineage(title)}
 
     def own(selector: str) -> list[LexborNode]:
-        nodes = tree.css(selector)[:_MOST_CANDIDATES]
+        # A node comes once for each selector that it matches.
+        nodes = list({node.mem_id: node for node in tree.css(selector)}.values())[:_MOST_CANDIDATES]
         return [node for node in nodes if _is_own(node, around_title)]
 
     marked, bare, modified = [], [], []
@@ -88,11 +93,16 @@ def read_byline(tree: LexborHTMLParser) -> dict[str, list[str]]:
     if len({date[:10] for date in published}) > 1:
         return {}
     authors = next(filter(None, map(own, _AUTHORS)), [])
+    tags, categories = [], []
+    if published:
+        tags = own(_TAGS) or list(filter(_is_term, own(_TAG_LINKS)))
+        categories = list(filter(_is_term, own(_CATEGORY_LINKS)))
     return {
         "date": published,
         "modified": modified,
         "authors": [re.sub(r"(?i)^\s*by\s", "", _value(node)) for node in authors],
-        "tags": [_value(node) for node in own(_TAGS)] if published else [],
+        "tags": [_value(node) for node in tags],
+        "category": [_value(node) for node in categories],
     }
 
 
@@ -116,6 +126,16 @@ def _is_own(node: LexborNode, around_title: set[int]) -> bool:
         if _ELSEWHERE.search(_marks(outer)) or _is_teaser(outer):
             return False
     return True
+
+
+def _is_term(link: LexborNode) -> bool:
+    """Whether a link is named after the listing that it leads to, and is not in a sentence."""
+    *_, folder, slug = f"/{page_key(link.attrs.get('href') or '')}".split("/")
+    is_named = _NOT_LETTERS.sub("", fold(slug.lower())) == _NOT_LETTERS.sub(
+        "", fold(link.text().lower())
+    )
+    is_in_sentence = link.parent is not None and link.parent.text().rstrip().endswith(".")
+    return is_named and folder.startswith(("tag", "categor")) and not is_in_sentence
 
 
 def _is_teaser(node: LexborNode) -> bool:
