@@ -139,6 +139,17 @@ def test_last_year_goes_by_the_clock(serve, clock):
     assert cited(serve(BLOG, key=None).ask("What was posted last year?")) == ["kettles", "pruning"]
 
 
+def test_lists_and_the_model_keep_to_one_version(serve, claude):
+    pages = {
+        f"v{n}/{name}.html": dated(f"{name} {n}", f"202{n}-01-01", "Ada", "x", f"{name} is {n} kg.")
+        for n in (1, 2)
+        for name in ("limits", "ports", "logs")
+    }
+    serve(pages, context_tokens=5000).ask("What is the newest post?", page="/v1/logs.html")
+    sent = json.dumps(claude.requests[0])
+    assert "published on 2021-01-01" in sent and "2022" not in sent and "/v2/" not in sent
+
+
 def test_a_long_list_says_that_it_is_cut(serve):
     posts = {
         f"{day}.html": dated(

@@ -138,10 +138,11 @@ class _Finder:
             return None
         found = [page.first for page in self._known.about[:1]]
         if not asked.has("who"):
-            front = self._index.page_at("")
+            edition = self._scope.edition
+            front = self._index.editions.home(edition) if edition else self._index.page_at("")
             if self._known.described:
                 found[:0] = self._statements(Topic.SITE, self._known.described[:1])
-            elif front and self._scope.allows(front):
+            elif front:
                 found.insert(0, front.first)
         return Stated(found, is_fallback=not asked.has("site")) if found else None
 

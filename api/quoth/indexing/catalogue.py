@@ -2,12 +2,11 @@
 
 import re
 from collections import Counter
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from weakref import WeakKeyDictionary
 
 from quoth.indexing.retrieval import Scope
 from quoth.indexing.store import Page, Store
-from quoth.labels import primary
 from quoth.pages.statements import Topic
 from quoth.pages.urls import page_key
 
@@ -41,20 +40,12 @@ _WHOLE: WeakKeyDictionary[Store, Catalogue] = WeakKeyDictionary()
 
 
 def catalogue(index: Store, scope: Scope) -> Catalogue:
-    """Only what the scope allows, with one translation of each page."""
+    """Only what the scope allows: one version, and one translation of each page."""
     if index not in _WHOLE:
         _WHOLE[index] = _whole(index)
     whole = _WHOLE[index]
-    lang = primary(scope.page.lang if scope.page else index.site.lang)
-
-    def allowed(pages: list[Page]) -> list[Page]:
-        pages = [page for page in pages if scope.allows(page)]
-        chosen: dict[str, Page] = {}
-        for page in sorted(pages, key=lambda page: primary(page.lang) != lang):
-            chosen.setdefault(page.place or page.path, page)
-        return [page for page in pages if chosen[page.place or page.path] is page]
-
-    return replace(whole, **{name: allowed(pages) for name, pages in vars(whole).items()})
+    allowed = {name: list(filter(scope.allows, pages)) for name, pages in vars(whole).items()}
+    return Catalogue(**allowed)
 
 
 def _whole(index: Store) -> Catalogue:

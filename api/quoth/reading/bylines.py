@@ -9,7 +9,7 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from quoth.pages.analyser import fold
 from quoth.pages.urls import page_key
-from quoth.reading.regions import IGNORE_ATTRIBUTE
+from quoth.reading.regions import IGNORE_ATTRIBUTE, UNSEEN
 
 _EARLIEST_YEAR = 1900  # Hugo dates an undated page in the year 1.
 _LONGEST_BYLINE = 160
@@ -114,7 +114,7 @@ def lineage(node: LexborNode | None) -> Iterator[LexborNode]:
 
 
 def is_withheld(node: LexborNode) -> bool:
-    return "hidden" in node.attrs or IGNORE_ATTRIBUTE in node.attrs
+    return any(name in node.attrs for name in ("hidden", IGNORE_ATTRIBUTE, UNSEEN))
 
 
 def _is_own(node: LexborNode, around_title: set[int]) -> bool:
