@@ -187,3 +187,10 @@ def test_line_numbers_in_a_gutter_stay_out():
 def test_a_charset_label_means_what_it_does_to_a_browser(label, codec, text):
     source = f'<!-- <meta charset="koi8-r"> --><meta charset="{label}"><p>{text}'.encode(codec)
     assert read_document(source, Entry("a", "a"), "").blocks[0].text == text
+
+
+@pytest.mark.parametrize(("target", "expected"), [("#it", True), (".many", True), ("#no", False)])
+def test_a_bootstrap_fold_opens_only_for_its_control(target, expected):
+    part = f"""<div class="collapse many" id="it">Marzipan</div>
+        <button data-bs-toggle="collapse" data-bs-target="{target}">Sweets</button>"""
+    assert is_read(part, "<style>.collapse:not(.show) { display: none }</style>") == expected

@@ -18,10 +18,11 @@ _NAMES_TARGET = re.compile(
     r"|data-(?!clipboard|copy)([\w-]+-)?(target|toggle|tab|panel|collapse)"
 )
 _TOGGLES = frozenset({"aria-expanded", "data-toggle", "data-bs-toggle", "data-tab"})
+_CLASS = re.compile(r"\.[a-zA-Z_][\w-]*", re.ASCII)
 _QUOTED_ID = re.compile(r"""["']#?([\w-]+)["']""")
 _UNFOLDS = re.compile(r"(?i)accordion|collaps|toggle|faq|question|spoiler")
 _CONTAINERS = frozenset({"div", "section", "article", "p", "dd", "ul", "ol", "pre", "table"})
-_FURTHEST_UP = 4
+_FURTHEST = 4  # How many elements up or along a tab's panel is looked for.
 
 
 class Panel(NamedTuple):
@@ -37,13 +38,18 @@ def find_panels(root: LexborNode) -> list[Panel]:
     by_id = {node.id: node for node in reversed(root.css("[id]")) if node.id}
     labelled = {node.attrs["aria-labelledby"]: node for node in root.css("[aria-labelledby]")}
     panels: list[Panel] = []
+    opened_classes: set[str] = set()
     tab_lists: defaultdict[LexborNode, list[LexborNode]] = defaultdict(list)
     choices: defaultdict[tuple[str, int], list[LexborNode]] = defaultdict(list)
     for control in controls:
         is_tab = _is_tab(control)
         if "disabled" in control.attrs or (not is_tab and _within(control, "nav")):
             continue
-        targets = [by_id[name] for name in _target_names(control) if name in by_id]
+        names = list(_target_names(control))
+        targets = [by_id[name] for name in names if name in by_id]
+        for name in set(filter(_CLASS.fullmatch, names)) - opened_classes:
+            opened_classes.add(name)
+            targets += root.css(name)
         if not targets and control.id and control.id in labelled:
             targets = [labelled[control.id]]
         targets = [target for target in targets if not _holds(target, control)]
@@ -122,16 +128,18 @@ def _unfolded_by(control: LexborNode) -> LexborNode | None:
 
 
 def _tab_list(tab: LexborNode) -> LexborNode:
-    near = islice(_ancestors(tab), _FURTHEST_UP)
+    near = islice(_ancestors(tab), _FURTHEST)
     return next((node for node in near if node.attrs.get("role") == "tablist"), tab.parent or tab)
 
 
 def _by_position(tab_list: LexborNode, tabs: list[LexborNode]) -> list[Panel]:
     """Tabs that name no panel have theirs in the same order, after their list."""
-    for holder in islice((tab_list, *_ancestors(tab_list)), _FURTHEST_UP):
-        firsts = (sibling.css_first("[role=tabpanel]") for sibling in _following(holder))
+    for holder in islice((tab_list, *_ancestors(tab_list)), _FURTHEST):
+        near = islice(_following(holder), _FURTHEST)
+        firsts = (sibling.css_first("[role=tabpanel]") for sibling in near)
         if first := next(filter(None, firsts), None):
-            nodes = [n for n in (first, *_following(first)) if n.attrs.get("role") == "tabpanel"]
+            row = (first, *islice(_following(first), _FURTHEST * len(tabs)))
+            nodes = [node for node in row if node.attrs.get("role") == "tabpanel"]
             if len(nodes) < len(tabs):  # Only the chosen tab's panel is in the page.
                 tabs = [tab for tab in tabs if tab.attrs.get("aria-selected") == "true"] or tabs
             return [Panel(node, tab, is_tab=True) for node, tab in zip(nodes, tabs, strict=False)]
@@ -144,8 +152,9 @@ def _by_radio(labels: list[LexborNode]) -> list[Panel]:
         next((node for node in _following(label) if node.tag != "input"), None) for label in labels
     ]
     layouts = [[node for node in nexts if node and node.tag in _CONTAINERS]]
-    for holder in islice((labels[-1], *_ancestors(labels[-1])), _FURTHEST_UP - 1):
-        if after := [node for node in _following(holder) if node.tag in _CONTAINERS]:
+    for holder in islice((labels[-1], *_ancestors(labels[-1])), _FURTHEST - 1):
+        near = islice(_following(holder), _FURTHEST * len(labels))
+        if after := [node for node in near if node.tag in _CONTAINERS]:
             layouts += [after, [node for node in after[0].iter() if node.tag in _CONTAINERS]]
             break
     nodes = next((nodes for nodes in layouts if len(nodes) == len(labels)), [])

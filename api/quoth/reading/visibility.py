@@ -15,6 +15,8 @@ _BY_MARKUP = """
     [hidden]:not([hidden=until-found i]), dialog:not([open]), noscript, del, s, strike"""
 # Quoth's own button has a script, and adding it must not change how a page is read.
 _ACTIVE = "button, [onclick], script:not([type*=json], [data-src], a[data-quoth] + script)"
+# Bootstrap's script opens these only for a control that names them.
+_NEEDS_CONTROL = ".collapse, .tab-pane"
 
 # What Bootstrap, Tailwind and Bulma mean by a class, for when their sheets cannot be read.
 _UTILITIES = {
@@ -90,9 +92,13 @@ def _hidden_by_style(body: LexborNode, styles: Styles) -> list[LexborNode]:
     def matches(rule: Rule) -> dict[int, LexborNode]:
         if not rule.selector.classes <= classes:
             return {}
-        if rule.scripted is not None and rule.scripted != is_scripted():
-            return {}
-        return select(rule.selector.text)
+        found = select(rule.selector.text)
+        if rule.scripted is None or not found:
+            return found
+        return {key: node for key, node in found.items() if rule.scripted == is_switchable(node)}
+
+    def is_switchable(node: LexborNode) -> bool:
+        return is_scripted() and node.mem_id not in select(_NEEDS_CONTROL)
 
     claims: list[Claim] = [
         (node, rule.declaration.name, rank)
