@@ -20,7 +20,8 @@ def starters_for(index: Index, page: Page | None, owners: tuple[str, ...], lang:
             p.headings[-1] for p in passages if p.headings and p.sentences[0].kind == Kind.HEADING
         ]
     else:
-        topics = [best.title for best in sorted(index.pages, key=lambda each: -each.prior)[:10]]
+        pages = filter(index.editions.choose().allows, index.pages)
+        topics = [best.title for best in sorted(pages, key=lambda each: -each.prior)[:10]]
     questions = [
         topic if topic.endswith(("?", "？", "؟")) else labels["about"].format(topic=topic)
         for topic in dict.fromkeys(topics)

@@ -15,6 +15,7 @@ from quoth.indexing.store import Site
 from quoth.indexing.writer import next_index, write_index
 from quoth.publishing.button import Button, api_address, relative_root
 from quoth.publishing.extras import check_ask_path, has_ask_page, write_extras
+from quoth.reading.facts import read_front
 from quoth.reading.reader import LARGEST_PAGE_MB
 from quoth.reading.survey import Survey, html_files, read_file, survey_entries
 from quoth.terminal import counted, progress
@@ -49,7 +50,12 @@ def finish_folder(home: Home, folder: Path, survey: Survey, *, add_button: bool)
     front = min(survey.documents, key=lambda page: (page.url.count("/"), len(page.url)))
     langs = Counter(document.lang for document in survey.documents)
     name = front.title if not front.url or "index" in front.url else _folder_name(home, folder)
-    site = Site(name, settings.public_url, langs.most_common(1)[0][0], settings.ask_path)
+    description = ""
+    if survey.skipped.get("index.html", "").startswith("listing"):
+        stated, description = read_front(read_file(folder, "index.html"))
+        name = stated or name
+    lang = langs.most_common(1)[0][0]
+    site = Site(name, settings.public_url, lang, settings.ask_path, description=description)
     if add_button:
         _add_buttons(home, folder, site, {document.path for document in survey.documents})
     # Left as it was, llms-full.txt would keep the text of a deleted page.

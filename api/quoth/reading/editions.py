@@ -45,11 +45,11 @@ def settle(
     documents: list[Document],
     site_url: str,
     settings: Settings,
-    source: Callable[[str], bytes] | None = None,
+    source: Callable[[str], bytes],
 ) -> None:
     """Give each page its version and place, and put the default version and language first.
 
-    With the source of the pages, aliases are found too. Raises QuothError if the site lacks
+    The source shows which folders are aliases. Raises QuothError if the site lacks
     `default_version`.
     """
     if not documents:
@@ -62,7 +62,7 @@ def settle(
     assign_versions(documents, paths, addresses)
     translations.join_by_slug(documents, paths)
     translations.join_alternates(documents, addresses)
-    aliases = find_aliases(documents, source) if source else {}
+    aliases = find_aliases(documents, source)
     defaults = _default_versions(documents, paths, aliases, settings.default_version)
     if any(document.place != page_key(document.path) for document in documents):
         _arrange(documents, defaults)

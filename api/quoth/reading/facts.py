@@ -9,7 +9,6 @@ import orjson
 from selectolax.lexbor import LexborHTMLParser
 
 from quoth.reading.bylines import iso_date, read_byline
-from quoth.reading.contacts import read_contacts
 
 _LONGEST_DESCRIPTION = 300
 _LONGEST_NAME = 80
@@ -57,7 +56,6 @@ def read_facts(tree: LexborHTMLParser, meta: dict[str, str]) -> dict[str, Any]:
         "tags": names("tags") or keywords,
         "category": next(iter(names("category")), ""),
         "description": " ".join(descriptions[0].split())[:_LONGEST_DESCRIPTION],
-        "contacts": read_contacts(tree),
     }
 
 

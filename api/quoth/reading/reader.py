@@ -20,6 +20,7 @@ from quoth.pages.model import (
 )
 from quoth.reading.blocks import find_anchors, read_blocks
 from quoth.reading.charsets import as_utf8
+from quoth.reading.contacts import read_contacts
 from quoth.reading.editions import read_relations
 from quoth.reading.facts import read_facts
 from quoth.reading.furniture import clear, is_glyph
@@ -79,6 +80,7 @@ def read_document(
         raise Skipped("no text")
     panels = find_panels(tree.body)
     mark_unseen(tree.body, styles, panels)
+    stated["contacts"] = read_contacts(tree)
     for facts in (stated, given):
         _drop_unseen(facts, tree.body)
     root, has_landmark = find_content(tree, selector, known)
@@ -147,7 +149,9 @@ def _drop_unseen(facts: dict[str, Any], body: LexborNode) -> None:
 def _known_text(html: str) -> str:
     if not html:
         return ""
-    return squash(find_content(LexborHTMLParser(html), "body", "")[0].text())
+    tree = LexborHTMLParser(html)
+    spell_out(tree)
+    return squash(find_content(tree, "body", "")[0].text())
 
 
 def _title(tree: LexborHTMLParser, root: LexborNode) -> str:

@@ -121,7 +121,7 @@ def survey_entries(source: Source, entries: list[Entry], home: Home, site_url: s
         except Skipped as reason:
             survey.skipped[entry.path] = str(reason)
 
-    editions.settle(survey.documents, site_url, settings)
+    editions.settle(survey.documents, site_url, settings, source)
     _warn_of_garbled(garbled)
     _warn_of_idle(settings.exclude, entries)
     vouched = {entry.path for entry in entries if entry.vouched}

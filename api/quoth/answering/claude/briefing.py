@@ -30,6 +30,7 @@ def briefing(index: Index, scope: Scope, citer: Citer, now: float) -> str:
 def facts_of(page: Page) -> str:
     """To follow its title. Empty for a page with none."""
     facts = {
+        "version": page.version,
         "published": page.date[:10],
         "updated": page.modified[:10] if page.modified[:10] > page.date[:10] else "",
         "by": ", ".join(page.authors),
