@@ -64,7 +64,3 @@ pin: .venv/dev
 	command -v chromium || command -v chromium-browser || command -v google-chrome \
 		|| $(BIN)/playwright install chromium || echo "No Chromium, so its tests will be skipped."
 	touch $@
-
-.venv/semantic: .venv/base
-	$(INSTALL) ".[semantic]"
-	touch $@

@@ -14,6 +14,7 @@ BENCHMARKS = {
     "search": indexing.search,
     "scale": indexing.scale,
     "quality": quality.quality,
+    "answers": quality.answers,
     "citations": citations.citations,
     "report": report.report,
 }
@@ -21,14 +22,13 @@ BENCHMARKS = {
 
 @click.command()
 @click.option("--data", type=click.Path(exists=True, path_type=Path), help="The question sets.")
-@click.argument("names", nargs=-1, type=click.Choice([*BENCHMARKS, "semantic"]))
+@click.argument("names", nargs=-1, type=click.Choice(list(BENCHMARKS)))
 def main(data: Path | None, names: tuple[str, ...]) -> None:
-    """Run these benchmarks, or all but `semantic`."""
+    """Run these benchmarks, or all of them."""
     for name in [name for name in os.environ if name.upper().startswith(("ANTHROPIC_", "QUOTH_"))]:
         del os.environ[name]
     for name in names or BENCHMARKS:
-        os.environ["QUOTH_SEMANTIC"] = str(name == "semantic")
-        for line in BENCHMARKS.get(name, quality.quality)(Sites(data)):
+        for line in BENCHMARKS[name](Sites(data)):
             click.echo(f"{name:<11}{line}")
 
 

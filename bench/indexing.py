@@ -63,7 +63,7 @@ def _pagefind(site: Path) -> Cost:
 
 
 def _open(name: str) -> Index:
-    return Index(Home.open(home_for(name)).current_index())
+    return Index(Home.open(home_for(name)))
 
 
 def _search_ms(name: str, questions: list[str]) -> list[float]:

@@ -1,23 +1,39 @@
 """`quoth eval` on each question set."""
 
+import asyncio
 from collections.abc import Iterator
+from pathlib import Path
 
 from bench.sites import Sites, home_for, index
 from quoth.home import Home
-from quoth.indexing.search import Index
-from quoth.insights.evaluation import Result, describe, evaluate, read_cases, score
+from quoth.insights.cases import read_cases
+from quoth.insights.evaluation import Result, describe, evaluate, score
 
 
 def quality(sites: Sites) -> Iterator[str]:
+    """Retrieval, on the sets in which every question has its page."""
     if not sites.question_sets:
         yield "skipped: give the question sets with DATA=folder"
     pooled: list[Result] = []
     for questions in sites.question_sets:
         name = questions.parent.name
-        home = Home.open(home_for(name))
-        index(name, sites.unpacked(questions))
-        results = evaluate(Index(home.current_index()), read_cases(questions), 8000)
-        pooled += results * (name in ("aws", "ray"))
-        yield f"{name}: {describe(score(results)).splitlines()[-1]}"
+        if name in ("aws", "ray") or name.startswith("xquad"):
+            results = _evaluate(name, sites.unpacked(questions), questions)
+            pooled += results if name in ("aws", "ray") else []
+            yield _summary(name, results)
     if pooled:
-        yield f"aws and ray: {describe(score(pooled)).splitlines()[-1]}"
+        yield _summary("aws and ray", pooled)
+
+
+def answers(sites: Sites) -> Iterator[str]:
+    for name, site, questions in sites.answer_sets(all_languages=True):
+        yield _summary(name, _evaluate(name, site, questions))
+
+
+def _evaluate(name: str, site: Path, questions: Path) -> list[Result]:
+    index(name, site)
+    return asyncio.run(evaluate(Home.open(home_for(name)), read_cases(questions)))
+
+
+def _summary(name: str, results: list[Result]) -> str:
+    return f"{name}: {describe(score(results)).splitlines()[-1]}"

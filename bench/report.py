@@ -18,7 +18,7 @@ def report(sites: Sites) -> Iterator[str]:
     _, site, asked = sites.large()
     index("report", site)
     home, now, chance = Home.open(home_for("report")), time.time(), random.Random(0)
-    pages = Index(home.current_index()).pages
+    pages = Index(home).pages
     words = [word for page in pages for word in page.title.split()]
     with closing(open_log(home)) as log:
         log.forget_before(now)

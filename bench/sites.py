@@ -7,6 +7,7 @@ import shutil
 import subprocess
 import sys
 import tarfile
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -104,6 +105,32 @@ class Sites:
             with tarfile.open(questions.with_name("site.tar.gz")) as archive:
                 archive.extractall(folder, filter="data")
         return folder / "site"
+
+    def answer_sets(self, *, all_languages: bool) -> Iterator[tuple[str, Path, Path]]:
+        """The name, site and questions of each set that also has questions with no answer."""
+        for questions in sorted(HERE.glob("questions/*/questions.jsonl")):
+            name = questions.parent.name
+            site = debian("mkdocs-doc") if name == "mkdocs" else questions.with_name("site")
+            yield name, site, questions
+        for questions in self.question_sets:
+            name = questions.parent.name
+            if '"pages": []' in questions.read_text():
+                yield name, self.unpacked(questions), questions
+            elif all_languages and name.startswith("xquad-") and name != "xquad-en":
+                yield self._with_gaps(questions)
+
+    def _with_gaps(self, questions: Path) -> tuple[str, Path, Path]:
+        """An XQuAD set with every fourth page left off its site."""
+        name = questions.parent.name.replace("xquad", "gaps")
+        site = shutil.copytree(self.unpacked(questions), WORK / name / "site", dirs_exist_ok=True)
+        cases = [json.loads(line) for line in questions.read_text().splitlines()]
+        gone = sorted({case["pages"][0] for case in cases})[::4]
+        for page in gone:
+            (site / page).unlink()
+        for case in cases:
+            case |= {"pages": []} if case["pages"][0] in gone else {"contains": case["answer"]}
+        site.with_name(questions.name).write_text("\n".join(map(json.dumps, cases)))
+        return name, site, site.with_name(questions.name)
 
     def large(self) -> tuple[str, Path, list[str]]:
         """The aws site and its questions or, without the data, Python's documentation."""

@@ -14,6 +14,6 @@ RUN pip install --no-cache-dir -c /source/constraints.txt /source \
 USER quoth
 # Name this volume when you run it: a new ledger starts the day's budget afresh.
 VOLUME /state
-ENV QUOTH_STATE_DIR=/state
+ENV QUOTH_STATE_DIR=/state HF_HOME=/state/models
 EXPOSE 8000
 CMD ["quoth", "serve", "/site", "--host", "0.0.0.0"]

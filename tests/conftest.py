@@ -26,6 +26,19 @@ settings.load_profile("seeded")
 
 
 @pytest.fixture
+def meaning(monkeypatch):
+    """The default, which most tests turn off for speed."""
+    monkeypatch.delenv("QUOTH_SEMANTIC")
+
+
+@pytest.fixture(params=["words", "meaning"])
+def footing(request):
+    if request.param == "meaning":
+        request.getfixturevalue("meaning")
+    return request.param
+
+
+@pytest.fixture
 def keep():
     """Closes what it is given when the test ends."""
     with ExitStack() as stack:

@@ -7,6 +7,7 @@ from tests.support.sites import configure, index_site, write
 
 
 @pytest.mark.parametrize("file", CASES, ids=lambda file: file.stem)
+@pytest.mark.usefixtures("footing")
 def test_case_is_answered_rightly_with_and_without_a_key(file, tmp_path, claude, clock, keep):
     case = Case(file)
     case.write(tmp_path)

@@ -26,6 +26,7 @@ if TYPE_CHECKING:
 
 FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
 NEW_FILE = click.Path(dir_okay=False, path_type=Path)
+PERCENT = click.FloatRange(0, 100)
 TO_HELP = "A folder, or user@host:folder. Default: the publish_to setting."
 # Skips that the owner would not expect, and so should not have to ask about.
 _SURPRISES = ("larger than", "nested more", "unreadable", "file name")
@@ -141,21 +142,26 @@ def ask(question: str, as_json: bool) -> None:
 @quoth.command("eval")
 @click.argument("file", type=click.Path(exists=True, dir_okay=False, path_type=Path))
 @json_option
-@click.option("--min-hit5", type=click.FloatRange(0, 100), help="Fail under this hit@5.")
-@click.option("--min-mrr", type=click.FloatRange(0, 100), help="Fail under this MRR@10.")
-@click.option("--min-sent", type=click.FloatRange(0, 100), help="Fail under this share sent.")
-def evaluate(file: Path, as_json: bool, **least: float | None) -> None:
-    """Score retrieval, in percent, on JSON Lines of {"question", "pages"}."""
-    from quoth.insights import evaluation
+@click.option("--model", "use_model", is_flag=True, help="Ask the model, inside the day's cap.")
+@click.option("--min-hit5", type=PERCENT, help="Fail under this hit@5.")
+@click.option("--min-mrr", type=PERCENT, help="Fail under this MRR@10.")
+@click.option("--min-sent", type=PERCENT, help="Fail under this share sent.")
+@click.option("--min-right", type=PERCENT, help="Fail under this share of right first quotes.")
+@click.option("--min-answered", type=PERCENT, help="Fail under this share right and sure.")
+@click.option("--max-misled", type=PERCENT, help="Fail over this share wrong and sure.")
+@click.option("--max-junk", type=PERCENT, help="Fail over this share quoted with no answer.")
+def evaluate(file: Path, as_json: bool, use_model: bool, **bounds: float | None) -> None:
+    """Score answers and retrieval, in percent, on JSON Lines of {"question", "pages"}."""
+    import asyncio
 
-    home, cases = _home(), evaluation.read_cases(file)
-    scores = evaluation.score(
-        evaluation.evaluate(_index(home), cases, home.settings.context_tokens)
-    )
+    from quoth.insights import evaluation
+    from quoth.insights.cases import read_cases
+
+    logging.getLogger("quoth.answers").setLevel(logging.WARNING)
+    results = asyncio.run(evaluation.evaluate(_home(), read_cases(file), use_model=use_model))
+    scores = evaluation.score(results)
     _say(json.dumps(asdict(scores), indent=2) if as_json else evaluation.describe(scores))
-    for name, value in {"hit5": scores.hit_at_5, "mrr": scores.mrr, "sent": scores.sent}.items():
-        if value < (wanted := least[f"min_{name}"] or 0):
-            raise QuothError(f"{name} is {value}, under --min-{name} {wanted:g}. See the misses.")
+    evaluation.check(scores, bounds)
 
 
 @quoth.command()
@@ -220,7 +226,7 @@ def _home(folder: Path | None = None) -> Home:
 def _index(home: Home) -> "Index":
     from quoth.indexing.search import Index
 
-    return Index(home.current_index(), semantic=home.settings.semantic)
+    return Index(home)
 
 
 def _say(text: str) -> None:

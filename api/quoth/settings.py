@@ -27,6 +27,7 @@ from quoth.errors import QuothError
 from quoth.files import read_text
 
 SETTINGS_FILE = "quoth.toml"
+DEFAULT_EMBEDDING_MODEL = "Xenova/all-MiniLM-L6-v2"
 # These are secret or belong to one machine, so no release carries them.
 PRIVATE = frozenset({"secret", "previous_secrets", "redis_url", "state_dir", "publish_to"})
 
@@ -121,6 +122,8 @@ class Settings(BaseSettings):
     include: Annotated[tuple[str, ...], NoDecode, Split] = ()
     default_version: str | None = None
     semantic: bool = True
+    embedding_model: str = Field(DEFAULT_EMBEDDING_MODEL, min_length=1)
+    embed_all: bool = False
 
     question_log: bool = True
     log_days: int = Field(30, ge=1, le=3650)

@@ -1,12 +1,15 @@
+import threading
+
 import pytest
 
+from quoth.answering.quotes import choice
 from quoth.answering.starters import starters_for
 from tests.support.fake_claude import results_in
 from tests.support.sites import TEAPOT, index_site, page
 
 
 @pytest.fixture
-def server(serve):
+def server(serve, footing):
     return serve(key=None)
 
 
@@ -74,6 +77,31 @@ def test_a_follow_up_with_no_topic_keeps_the_one_before(server, question):
 def test_a_vague_question_about_a_selection_quotes_its_place(server):
     answer = server.ask("What does this mean?", page="/install", selection="Restart afterwards.")
     assert "as an administrator" in answer.citations[0]["quote"]
+    assert "Restart" not in answer.text
+
+
+@pytest.mark.usefixtures("meaning")
+def test_a_question_in_other_words_is_answered_and_an_unrelated_one_lists_no_pages(serve):
+    server = serve(key=None)
+    assert (
+        "free for personal" in server.ask("Do I have to pay for it at work?").citations[0]["quote"]
+    )
+    unrelated = server.ask("How big is the moon?")
+    assert (unrelated.citations, unrelated.sources) == ([], [])
+
+
+@pytest.mark.usefixtures("meaning")
+def test_sentences_are_embedded_only_for_quotes_and_never_in_a_queue(serve, monkeypatch):
+    keyed = serve()
+    remembered = keyed.app.follower.served.index.embedder.remembered
+    remembered.cache_clear()
+    keyed.ask()
+    assert remembered.cache_info().currsize == 1
+    keyless = serve(key=None)
+    with monkeypatch.context() as flood:
+        flood.setattr(choice, "_READERS", threading.Semaphore(0))
+        assert "4180" in keyless.ask().text and remembered.cache_info().currsize == 1
+    assert "4180" in keyless.ask().text and remembered.cache_info().currsize > 5
 
 
 def test_the_site_as_a_whole_is_described_by_its_home_page(server):

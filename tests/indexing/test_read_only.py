@@ -25,7 +25,7 @@ for parent, folders, names in os.walk(destination / "current", onerror=sys.exit)
     assert not os.access(parent, os.W_OK)
     for name in names:
         Path(parent, name).read_bytes()
-index = Index(Home.open(destination).current_index(), semantic=False)
+index = Index(Home.open(destination))
 print(index.page_of(index.search(index.query("default port"))[0]).path)
 """
 

@@ -1,28 +1,34 @@
+import asyncio
 import json
 
 import pytest
 
 from quoth.errors import QuothError
-from quoth.insights.evaluation import Case, evaluate, read_cases, score
-from tests.support.sites import TEAPOT, index_site, run, write
+from quoth.home import Home
+from quoth.insights.cases import Case, read_cases
+from quoth.insights.evaluation import evaluate, score
+from tests.support.sites import TEAPOT, configure, index_site, run, write
 
 
 def test_scores_count_a_kept_copy_as_its_original(tmp_path):
-    index = index_site(tmp_path, TEAPOT | {"old/licence.html": TEAPOT["licence.html"]})
+    configure(tmp_path, context_tokens=100)
+    index_site(tmp_path, TEAPOT | {"old/licence.html": TEAPOT["licence.html"]})
     cases = [
-        Case("commercial use", ["old/licence.html"]),
-        Case("default port", ["nowhere.html", "https://example.org/guide/ports/"]),
-        Case("Event Viewer on Windows", ["install.html"]),
-        Case("zebra", ["index.html"]),
+        Case(question="commercial use", pages=["old/licence.html"]),
+        Case(question="default port", pages=["nowhere.html", "https://example.org/guide/ports/"]),
+        Case(question="Event Viewer on Windows", pages=["install.html"]),
+        Case(question="zebra", pages=["index.html"]),
     ]
-    scores = score(evaluate(index, cases, context_tokens=100))
+    scores = score(asyncio.run(evaluate(Home.open(tmp_path), cases)))
     assert (scores.hit_at_1, scores.hit_at_5, scores.mrr, scores.sent) == (50, 75, 62.5, 75)
     assert [miss.question for miss in scores.misses] == ["zebra"]
 
 
 def test_a_file_as_windows_saves_it(tmp_path):
     line = '\ufeff\r\n{"Question": "a\u2028b", "pages": "a.html", "other": 1}\r\n\r\n'
-    assert read_cases(write(tmp_path, {"q": line}) / "q") == [Case("a\u2028b", ["a.html"])]
+    assert read_cases(write(tmp_path, {"q": line}) / "q") == [
+        Case(question="a\u2028b", pages=["a.html"])
+    ]
 
 
 @pytest.mark.parametrize(
@@ -31,6 +37,8 @@ def test_a_file_as_windows_saves_it(tmp_path):
         "[]",
         "{",
         '{"question": "a"}',
+        '{"question": "a", "matches": "("}',
+        '{"question": "a", "pages": [], "earlier": [" "]}',
         '{"question": 1, "pages": ["a"]}',
         '{"question": "a", "pages": "//[x"}',
     ],
@@ -46,3 +54,44 @@ def test_a_threshold_can_fail_a_job(tmp_path):
     write(tmp_path, {"q.jsonl": "\n".join(map(json.dumps, lines))})
     assert "Missed: zebra" in run(tmp_path, "eval", "q.jsonl", "--min-hit5", 50).stdout
     assert "under --min-mrr" in run(tmp_path, "eval", "q.jsonl", "--min-mrr", 51, ok=False).stderr
+
+
+LINES = [
+    {"question": "What is the default port?", "pages": ["guide/ports.html"], "contains": "4180"},
+    {"question": "and on Windows?", "earlier": ["Where do logs go?"], "matches": "Event V\\w+"},
+    {"question": "When do logs rotate?", "contains": "at noon"},
+    {"question": "Summarise this page", "page": "/licence.html", "pages": "licence.html"},
+    {"question": "Who painted Guernica?", "pages": []},
+    {"question": "Is commercial use free?", "pages": []},
+]
+
+
+def questions(folder):
+    return write(folder, {"q.jsonl": "\n".join(map(json.dumps, LINES))})
+
+
+def test_whole_answers_are_scored_and_no_model_is_asked_unless_wanted(prepare, claude):
+    folder = questions(prepare())
+    scores = json.loads(run(folder, "eval", "q.jsonl", "--json").stdout)
+    figures = [scores[name] for name in ("questions", "hit_at_1", "right", "misled", "junk")]
+    assert (figures, claude.requests) == ([6, 100, 75, 33.3, 50], [])
+    failed = run(folder, "eval", "q.jsonl", "--min-right", 75, "--max-junk", 49, ok=False)
+    assert "over --max-junk" in failed.stderr and "Misled: When do logs" in failed.stdout
+
+
+def test_the_model_gets_the_same_questions_and_its_cost_is_told(prepare, claude):
+    result = run(questions(prepare()), "eval", "q.jsonl", "--model", "--json")
+    scores = json.loads(result.stdout)
+    assert "7 questions to claude-haiku-5-5" in result.stderr and "$2.00" in result.stderr
+    assert len(claude.requests) == 7 and len(claude.requests[2]["messages"]) == 3
+    assert scores["dollars"] * 1e6 == pytest.approx(claude.bill_microusd(), abs=8)
+    assert scores["junk"] == 50
+
+
+@pytest.mark.parametrize(
+    ("settings", "cause"),
+    [({"daily_answers": 2}, "cap is reached"), ({"key": None}, "needs a key")],
+)
+def test_quotes_are_never_scored_as_the_models(prepare, claude, settings, cause):
+    result = run(questions(prepare(**settings)), "eval", "q.jsonl", "--model", ok=False)
+    assert cause in result.stderr and not result.stdout and len(claude.requests) <= 2

@@ -27,7 +27,7 @@ def folder(prepare, claude, store):
             vote = {"id": answer_id, "helpful": helpful, "note": note}
             assert server.http.post("/ask/feedback", json=vote).status_code == 200
 
-    claude.will(*[says("The site does not say.")] * 4, Status(401))
+    claude.will(*[says("The site does not say.")] * 4, Status(400))
     for question in ("Can I install with Docker?", "docker install", "Installing in Docker"):
         ask(question)
     ask(HOSTILE, False, HOSTILE)

@@ -91,7 +91,7 @@ def index_site(folder, pages=TEAPOT, add_button=False):
 
 
 def open_index(folder):
-    return Index(Home.open(folder).current_index())
+    return Index(Home.open(folder))
 
 
 def indexed_text(index):

@@ -3,13 +3,14 @@
 import logging
 import secrets
 import time
-from collections.abc import AsyncGenerator, Iterator
+from collections.abc import AsyncGenerator
 from contextlib import aclosing
 from dataclasses import replace
+from functools import cached_property
 
 import orjson
 
-from quoth.answering import facts, quotes
+from quoth.answering import facts
 from quoth.answering.citations import Citer
 from quoth.answering.claude.briefing import briefing, every_statement
 from quoth.answering.claude.calls import Model, NoAnswer
@@ -17,12 +18,16 @@ from quoth.answering.claude.prompt import Prompt, with_selection
 from quoth.answering.claude.reply import CallFailed
 from quoth.answering.claude.rounds import Rounds
 from quoth.answering.context import Context, gather
-from quoth.answering.events import Done, Error, Event, Label, Mode, Reason, Status, Text
+from quoth.answering.events import Done, Error, Event, Label, Mode, Reason, Sources, Status, Text
+from quoth.answering.greetings import greeting_in
 from quoth.answering.history import Turn
 from quoth.answering.question import Question
+from quoth.answering.quotes.choice import Quotes, choose
+from quoth.answering.quotes.excerpts import quote
 from quoth.answering.services import Services
-from quoth.indexing.search import Index
+from quoth.indexing.search import BYTES_PER_TOKEN, Index
 from quoth.labels import labels_for
+from quoth.limits.arithmetic import Usage, cost_microusd
 from quoth.limits.limiter import visitor_rate
 from quoth.limits.prices import find_prices
 from quoth.log.questions import Outcome, Record
@@ -31,6 +36,8 @@ from quoth.settings import Settings
 logger = logging.getLogger("quoth")
 answer_logger = logging.getLogger("quoth.answers")
 
+_USUAL_OVERHEAD_TOKENS = 2000
+_USUAL_ANSWER_TOKENS = 300
 _MESSAGES = {
     "refused": "The assistant declined to answer this.",
     "timeout": "The answer took too long. Try again.",
@@ -52,6 +59,12 @@ class Assistant:
             services.limiter,
             services.warnings,
         )
+
+    def usual_microusd(self) -> int:
+        """Roughly what one answer from the model costs."""
+        passages = min(self.settings.context_tokens, sum(self.index.sizes) // BYTES_PER_TOKEN)
+        usage = Usage(passages + _USUAL_OVERHEAD_TOKENS, _USUAL_ANSWER_TOKENS)
+        return cost_microusd(usage, self.model.prices) if self.model else 0
 
     async def accept(self, question: Question, visitor: str, origin: str = "") -> "Answer":
         """Raises Refusal. Nothing of the site's day is used until the answer is read."""
@@ -79,7 +92,6 @@ class Answer:
         self._first_text_ms: int | None = None
         self._pieces: list[str] = []
         self._rounds: Rounds | None = None
-        self._stated: facts.Stated | None = None
         self._quoted: list[int] = []
         self._reason: Reason | None = None
         self._outcome: Outcome = "stopped"
@@ -87,31 +99,32 @@ class Answer:
         self._asked_at = assistant.services.clock()
         self._write_row = assistant.services.log.row(visitor, assistant.settings.log_days)
 
+    @cached_property
+    def context(self) -> Context:
+        assistant = self._assistant
+        context = gather(
+            assistant.index, self._question, self._turns, assistant.settings.context_tokens
+        )
+        self._stands_alone = context.stands_alone
+        return context
+
+    @property
+    def cost_microusd(self) -> int:
+        return self._rounds.calls.cost_microusd if self._rounds else 0
+
     async def events(self) -> AsyncGenerator[Event]:
         """Starts with Sources and ends with one Done or Error. Close it to stop the model."""
         try:
             # If the process is killed, this row stays, as a stopped answer.
             self._log(self._record())
-            index, settings = self._assistant.index, self._assistant.settings
-            context = gather(index, self._question, self._turns, settings.context_tokens)
-            self._stands_alone = context.stands_alone
-            self._stated = self._look_up(context)
-            is_stated = self._stated and not self._stated.is_fallback
-            stated = self._stated.passage_ids if self._stated and is_stated else []
-            yield self._citer.sources(stated or context.ranked)
-            try:
-                self._rounds = self._plan(context)
-                async with aclosing(self._rounds.events()) as events:
-                    async for event in events:
-                        yield self._noted(event)
-                yield self._done(bool(self._citer.cited), truncated=self._rounds.truncated)
-            except NoAnswer as failure:
-                # A cited answer from an earlier round stands, and must not be labelled as quotes.
-                if self._citer.cited and not failure.refused:
-                    yield self._done(True, truncated=True)
-                    return
-                self._reason = failure.reason
-                for event in self._quotes(context, remember=not failure.refused):
+            if greeting := greeting_in(self._question.question):
+                parts = self._greet(greeting)
+            elif self._assistant.model:
+                parts = self._ask(self._assistant.model)
+            else:
+                parts = self._quote("no_key")
+            async with aclosing(parts):
+                async for event in parts:
                     yield self._noted(event)
         except CallFailed as failure:
             yield self._error(failure.kind)
@@ -132,18 +145,44 @@ class Answer:
     def _mode(self) -> Mode:
         return "quotes" if self._reason else "claude"
 
-    def _look_up(self, context: Context) -> facts.Stated | None:
+    @cached_property
+    def _stated(self) -> facts.Stated | None:
         if self._question.selection:
             return None
         earlier = self._turns[-1].question if self._turns else ""
-        scope = replace(context.scope, page=context.page)
+        scope = replace(self.context.scope, page=self.context.page)
         index, question = self._assistant.index, self._question.question
         return facts.look_up(index, scope, question, self._asked_at, earlier)
 
-    def _plan(self, context: Context) -> Rounds:
-        assistant, question = self._assistant, self._question
-        if not assistant.model:
-            raise NoAnswer("no_key")
+    async def _greet(self, label: str) -> AsyncGenerator[Event]:
+        self._reason = "greeting"
+        yield Sources([])
+        yield Text(self._say(label))
+        yield self._done(False, remember=False)
+
+    async def _ask(self, model: Model) -> AsyncGenerator[Event]:
+        stated = self._stated
+        is_stated = stated and not stated.is_fallback
+        yield self._citer.sources(
+            stated.passage_ids if stated and is_stated else self.context.ranked
+        )
+        self._rounds = Rounds(model, self._prompt(), self._visitor)
+        try:
+            async with aclosing(self._rounds.events()) as events:
+                async for event in events:
+                    yield event
+            yield self._done(bool(self._citer.cited), truncated=self._rounds.truncated)
+        except NoAnswer as failure:
+            # A cited answer from an earlier round stands, and must not be labelled as quotes.
+            if self._citer.cited and not failure.refused:
+                yield self._done(True, truncated=True)
+                return
+            # A refused question stays out of the history, or it would be refused again each turn.
+            async for event in self._quote(failure.reason, remember=not failure.refused):
+                yield event
+
+    def _prompt(self) -> Prompt:
+        assistant, question, context = self._assistant, self._question, self.context
         stated = self._stated or facts.Stated()
         told = briefing(assistant.index, context.scope, self._citer, self._asked_at)
         if context.is_whole:
@@ -153,7 +192,7 @@ class Answer:
             sent = list(dict.fromkeys(stated.passage_ids + context.sent))
             if stated.opening:
                 told += f"\nThe first passages, in order: {stated.opening} {stated.closing}"
-        prompt = Prompt(
+        return Prompt(
             index=assistant.index,
             citer=self._citer,
             settings=assistant.settings,
@@ -165,25 +204,29 @@ class Answer:
             has_whole_site=context.is_whole,
             briefing=told,
         )
-        return Rounds(assistant.model, prompt, self._visitor)
 
-    def _quotes(self, context: Context, *, remember: bool) -> Iterator[Event]:
-        index = self._assistant.index
-        excerpts = quotes.choose(index, context)
-        is_clear = bool(excerpts) and excerpts[0].is_strong
-        stated = None if self._stated and self._stated.is_fallback and is_clear else self._stated
-        self._quoted = stated.passage_ids if stated else [each.passage_id for each in excerpts]
+    async def _quote(self, reason: Reason, *, remember: bool = True) -> AsyncGenerator[Event]:
+        self._reason = reason
+        index, stated, chosen = self._assistant.index, self._stated, Quotes()
+        if not stated or stated.is_fallback:
+            chosen = await choose(index, self.context)
+        if stated and not chosen.is_sure:
+            self._quoted = read = stated.passage_ids
+            quoting = facts.quote(index, stated, self._citer)
+        else:
+            self._quoted = [excerpt.passage_id for excerpt in chosen.excerpts]
+            read = self._quoted and self._quoted + self.context.ranked
+            quoting = quote(chosen.excerpts, self._citer)
+        yield self._citer.sources(read)
         yield Status("quoting")
         if self._pieces:
             yield Text("\n\n")
-        if stated:
-            yield from facts.quote(index, stated, self._citer)
-        elif excerpts:
-            yield from quotes.quote(excerpts, self._citer)
-        else:
-            yield Text(labels_for(self._question.lang or index.site.lang)["nothing"])
-        # A refused question stays out of the history, or it would be refused again each turn.
-        yield self._done(is_clear or stated is not None, remember=remember)
+        for event in quoting if self._quoted else [Text(self._say("nothing"))]:
+            yield event
+        yield self._done(chosen.is_sure or stated is not None, remember=remember)
+
+    def _say(self, label: str) -> str:
+        return labels_for(self._question.lang or self._assistant.index.site.lang)[label]
 
     def _noted(self, event: Event) -> Event:
         if isinstance(event, Text):
@@ -208,6 +251,8 @@ class Answer:
             labels += ["quotes"] if grounded else ["closest", "quotes"]
         elif self._mode == "claude" and not grounded:
             labels.append("uncited")
+        if self._assistant.settings.contact_url and not grounded and self._reason != "greeting":
+            labels.append("contact")
         return labels
 
     def _error(self, code: str) -> Error:
@@ -230,7 +275,7 @@ class Answer:
             mode=self._mode,
             reason=self._reason,
             cited=[base_path + url for url in dict.fromkeys(self._citer.cited_pages)],
-            cost_microusd=self._rounds.calls.cost_microusd if self._rounds else 0,
+            cost_microusd=self.cost_microusd,
             first_text_ms=self._first_text_ms,
             total_ms=self._elapsed_ms(),
             stands_alone=self._stands_alone,

@@ -29,15 +29,9 @@ _SUMMARISE = re.compile(
     r"(?i)\b(?:summar|explain|say|mean|about|r[eé]sum|fasse|zusammen|кратко|перескаж|لخ)\w*"
     r"|を?要約(?:して)?|总结|概括"
 )
-# Words that lean on the turn before. Very short questions do so too, in any language.
-_LEANS_BACK = re.compile(
-    r"""(?ix) ^(?: and|but|or|also|then|so|what\s(?:about|if)|how\sabout|same|und|aber|¿?y|pero
-    | et|mais|e|mas|а|и|но )\b
-    | \b(?: it|its|that|this(?!\ssite)|these|those|they|them|instead|one|das|dafür|damit|eso|ça
-    | cela|isso|это )\b | それ | その | では | 那 | 它 | 呢"""
-)
-_LEANING_SHARE = 1.3
-_STANDING_SHARE = 0.2
+# What other texts count for, against the question's own words.
+_SELECTION_SHARE = 2.6
+_EARLIER_SHARES = (0.6, 0.2)  # The question before, and the one before that.
 _VERSION_SHARE = 0.5
 
 
@@ -65,7 +59,7 @@ def gather(index: Index, question: Question, turns: list[Turn], tokens: int) -> 
     about_page = page is not None and topic is not None
     query = index.query(text if topic is None else topic)
     if selection:
-        query = query.with_context(index.query(selection), 2 * _LEANING_SHARE)
+        query = query.with_context(index.query(selection), _SELECTION_SHARE)
     if not about_page:
         query = _with_conversation(index, query, turns)
     if version:
@@ -77,7 +71,7 @@ def gather(index: Index, question: Question, turns: list[Turn], tokens: int) -> 
     is_wordless = not (query.terms or query.context)
     scope = Scope(tokens, page, about_page or is_wordless, selection, edition=edition)
     found = retrieve(index, query, scope)
-    stands_alone = not (about_page or query.leans)
+    stands_alone = not (about_page or selection or turns)
     return Context(
         query,
         scope,
@@ -114,13 +108,9 @@ def _edition_for(index: Index, question: Question, turns: list[Turn]) -> tuple[E
 
 
 def _with_conversation(index: Index, query: Query, turns: list[Turn]) -> Query:
-    """Add earlier questions, going back as long as each leans on the one before it."""
-    asked = query
-    for turn in reversed(turns[-3:]):
-        terse = len(asked.text.split()) <= 2 and len(asked.text) <= 12
-        leans = bool(asked.is_vague or terse or _LEANS_BACK.search(asked.text))
-        asked = index.query(turn.question)
-        query = query.with_context(asked, _LEANING_SHARE if leans else _STANDING_SHARE)
-        if not leans:
-            break
+    """Under the question's own words, so that a follow-up keeps its topic and a new one wins."""
+    asked = (index.query(turn.question) for turn in reversed(turns))
+    topical = (each for each in asked if not each.is_vague)
+    for share, earlier in zip(_EARLIER_SHARES, topical, strict=False):
+        query = query.with_context(earlier, share)
     return query

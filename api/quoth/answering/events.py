@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from typing import Literal
 
 Mode = Literal["claude", "quotes"]
-Label = Literal["truncated", "closest", "quotes", "uncited"]
-Reason = Literal["no_key", "budget", "unavailable"]
+Label = Literal["truncated", "closest", "quotes", "uncited", "contact"]
+Reason = Literal["no_key", "budget", "unavailable", "greeting"]
 
 
 @dataclass(frozen=True, slots=True)

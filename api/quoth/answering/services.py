@@ -15,7 +15,9 @@ from quoth.terminal import Warnings
 
 
 class Services:
-    def __init__(self, home: Home, clock: Callable[[], float] = time.time) -> None:
+    def __init__(
+        self, home: Home, clock: Callable[[], float] = time.time, *, use_model: bool = True
+    ) -> None:
         credentials = load_credentials(home.folder)
         self.clock = clock
         self.warnings = Warnings()
@@ -25,7 +27,7 @@ class Services:
         self.log = QuestionLog(home, self.warnings, clock)
         self.breaker = Breaker(clock)
         self.claude = None
-        if credentials.api_key.get_secret_value():
+        if use_model and credentials.api_key.get_secret_value():
             # The SDK takes seconds to import, and a third of a worker's memory.
             from quoth.answering.claude.client import Claude
 

@@ -7,29 +7,39 @@ from dataclasses import dataclass, field
 from itertools import accumulate, pairwise
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
+import regex
 import tantivy
 from rapidfuzz import process
 from rapidfuzz.distance import OSA
 
+from quoth.home import Home
 from quoth.indexing.editions import Edition, Editions
-from quoth.indexing.semantic import RELATED, Vectors
+from quoth.indexing.meaning import embedder_for, may_read
 from quoth.indexing.store import Page, Store, unreadable
+from quoth.indexing.vectors import open_vectors
 from quoth.labels import primary
 from quoth.pages.analyser import Analyser, Word, fold, is_stop, split_words, term_of
-from quoth.pages.languages import LIGHT_WORDS, is_english
+from quoth.pages.languages import LIGHT_WORDS, latin_language
+
+if TYPE_CHECKING:
+    from quoth.indexing.embedder import Embedder
 
 BYTES_PER_TOKEN = 4
+LONGEST_MEANING = 300  # Characters of a question that the embedding model reads.
 
 _CANDIDATES = 200
 _PAGE_CANDIDATES = 100
+_NEAREST = 30
 _MOST_TERMS = 32
 _MOST_PAIRS = 16
 _MOST_PAIR_CHECKS = 25_000
 _MOST_CORRECTIONS = 4
 _SHORTEST_TYPO = 5
 _LIGHT_RARITY = 0.3
+
+_NAME = regex.compile(r"(?<=[\w,] )\p{Lu}\w+")
 
 _PAIRS_WEIGHT = 0.35
 _PAGE_WEIGHT = 0.25
@@ -43,6 +53,9 @@ class Term(NamedTuple):
     weight: float
     rarity: float
     is_light: bool  # It frames the question, and does not say what it is about.
+    is_name: bool = (
+        False  # Its capital is not that of a sentence's first word, or of a German noun.
+    )
 
     @property
     def mass(self) -> float:
@@ -57,7 +70,11 @@ class Query:
     terms: list[Term]
     pairs: list[tuple[str, str]]
     context: list[Term] = field(default_factory=list)
-    leans: bool = False  # On its context, so that matching its own terms is not enough.
+    earlier: str = ""  # The text that the context is mostly from.
+
+    @property
+    def talk(self) -> str:
+        return f"{self.earlier[:LONGEST_MEANING]} {self.text[:LONGEST_MEANING]}".strip()
 
     @property
     def is_vague(self) -> bool:
@@ -71,17 +88,21 @@ class Query:
         own = 0 if self.is_vague else sum(term.mass for term in self.terms if term.forms)
         scale = min(0.9, share * own / sum(term.mass for term in added)) if own and added else 0.9
         context = self.context + [term._replace(weight=term.weight * scale) for term in added]
-        text = f"{other.text} {self.text}" if share >= 1 else self.text
-        return Query(text, self.terms, self.pairs, context, self.leans or share >= 1)
+        return Query(self.text, self.terms, self.pairs, context, self.earlier or other.text)
 
 
 class Index(Store):
-    def __init__(self, folder: Path, *, semantic: bool = True) -> None:
-        super().__init__(folder)
+    """A home's live index. Raises QuothError if it cannot be read."""
+
+    def __init__(self, home: Home) -> None:
+        super().__init__(folder := home.current_index())
         try:
             self._passages = _Terms(folder / "passages")
             self._pages = _Terms(folder / "pages")
-            self._vectors = Vectors.open(folder) if semantic else None
+            # No model is fetched for a site in a language that it does not read.
+            self.embedder = embedder_for(home) if may_read(home, self.pages) else None
+            model = home.settings.embedding_model
+            self._vectors = open_vectors(folder, model) if self.embedder else None
         except (ValueError, EOFError, OSError) as error:
             raise unreadable(folder, error) from None
         self.latins = tuple(sorted({page.latin for page in self.pages}))
@@ -89,12 +110,9 @@ class Index(Store):
         self.editions = Editions(self)
 
     def query(self, text: str) -> Query:
-        # English is always among the stop languages, as visitors everywhere ask in it.
-        telling = [
-            word
-            for word in split_words(text.lower() if text.isupper() and " " in text else text)
-            if not any(is_stop(word, latin) for latin in (*self.latins, "english"))
-        ]
+        telling = self._telling(text)
+        has_names = not text.istitle() and not text.isupper() and "german" not in self.latins
+        names = {name.lower() for name in _NAME.findall(text)} if has_names else set()
         corrections = _MOST_CORRECTIONS
         terms: dict[Word, Term] = {}
         for word in dict.fromkeys(telling):
@@ -102,7 +120,7 @@ class Index(Store):
             if not term.forms and corrections and _may_be_typo(word):
                 corrections -= 1
                 term = self._corrected(word) or term
-            terms[word] = term
+            terms[word] = term._replace(is_name=word.text in names)
         distinct = {term.forms or word: term for word, term in terms.items()}
         kept = sorted(distinct.values(), key=lambda term: (not term.forms, -term.mass))
         stems = [min(terms[word].forms, default="") for word in telling[: _MOST_TERMS * 2]]
@@ -115,8 +133,8 @@ class Index(Store):
         pages = edition.pages if edition and edition.hidden else None
         weights = {form: t.weight for t in query.context + query.terms for form in t.forms}
         scores = self._passages.best(_CANDIDATES, "text", weights, query.pairs, passages)
-        if self._vectors and self._reads(query, scores):
-            scores = _fuse(scores, self._vectors.similarities(query.text, list(scores), 30))
+        if cosines := self.nearness(query, list(scores), _NEAREST):
+            scores = _fuse(scores, cosines)
             if edition:
                 scores = {at: s for at, s in scores.items() if edition.allows(self.page_of(at))}
         by_text = self._pages.best(_PAGE_CANDIDATES, "text", weights, within=pages)
@@ -145,11 +163,37 @@ class Index(Store):
         found = self.terms_in(page, " ".join(texts))
         return sum(term.mass for term in query.terms if term.forms & found)
 
-    def means_the_same(self, query: Query, passage_id: int) -> bool:
-        """Whether a passage is about the question in other words. Needs the semantic extra."""
-        if not (self._vectors and self._reads(query, {})):
-            return False
-        return self._vectors.similarities(query.text, [passage_id], 0).get(passage_id, 0) >= RELATED
+    def nearness(self, query: Query, passage_ids: list[int], more: int = 0) -> dict[int, float]:
+        """How close in meaning these passages are, and the `more` closest, if they have vectors."""
+        embedder = self.embedder_for(query, next(iter(passage_ids), None))
+        if self._vectors is None or not embedder:
+            return {}
+        asked = embedder.remembered(query.talk).whole
+        if not query.is_vague:
+            asked = (asked + embedder.remembered(query.text[:LONGEST_MEANING]).whole) / 2
+        if more:
+            cosines = self._vectors @ asked
+            nearest = (-cosines).argpartition(min(more, len(cosines) - 1))[:more].tolist()
+            passage_ids = [*nearest, *passage_ids]
+        rows = self._vectors[passage_ids]
+        found = zip(
+            passage_ids, embedder.likeness(rows, asked).tolist(), rows.any(axis=1), strict=True
+        )
+        return {at: likeness for at, likeness, has_vector in found if has_vector}
+
+    def embedder_for(self, query: Query, best: int | None) -> "Embedder | None":
+        """The model, if it reads both this question and the passage that best matches its words."""
+        if not (self.embedder and (query.terms or query.context)):
+            return None
+        texts = [(query.text, latin_language(query.text, "en"))]
+        if best is not None:
+            sample = " ".join(sentence.text for sentence in self.passage(best).sentences)
+            texts.append((sample, self.page_of(best).latin))
+        return self.embedder if all(self.embedder.reads(*each) for each in texts) else None
+
+    def mass_of(self, word: str) -> float:
+        """How much one word of a question says."""
+        return sum(self._term(each).mass for each in self._telling(word))
 
     def terms_in(self, page: Page, text: str) -> set[str]:
         """The terms of a text, read in a page's language."""
@@ -159,11 +203,11 @@ class Index(Store):
         numbers = list(dict.fromkeys(map(self.page_number, passage_ids)))
         return [self.pages[number] for number in numbers[:limit]]
 
-    def _reads(self, query: Query, scores: dict[int, float]) -> bool:
-        """Whether the embedding model can be trusted with this question."""
-        best = next(iter(scores), None)
-        leads_elsewhere = best is not None and self.page_of(best).latin != "english"
-        return bool(query.terms) and is_english(query.text, "en") and not leads_elsewhere
+    def _telling(self, text: str) -> list[Word]:
+        # English is always among the stop languages, as visitors everywhere ask in it.
+        words = split_words(text.lower() if text.isupper() and " " in text else text)
+        latins = (*self.latins, "english")
+        return [word for word in words if not any(is_stop(word, latin) for latin in latins)]
 
     def _affordable(self, pairs: list[tuple[str, str]]) -> list[tuple[str, str]]:
         """The rarest pairs. Two common words say least, and on a large site cost most to check."""

@@ -104,7 +104,6 @@ class Store:
             self.sizes: list[int] = [size for (size,) in rows]  # Bytes of text, by passage.
         except (sqlite3.Error, ValueError) as error:
             raise unreadable(folder, error) from None
-        self.total_size = sum(self.sizes)
         self._firsts = [page.first for page in self.pages]
         self._by_key = {page_key(page.path): page for page in self.pages}
         self._by_key |= {page_key(page.url): page for page in self.pages}

@@ -17,8 +17,8 @@ from filelock import FileLock
 
 from quoth import files
 from quoth.home import CURRENT, INDEXES, Home
-from quoth.indexing import semantic
 from quoth.indexing.store import SCHEMA, STORE_FILE, Page, Site, encode
+from quoth.indexing.vectors import write_vectors
 from quoth.pages.analyser import Analyser
 from quoth.pages.languages import latin_language
 from quoth.pages.model import Document, Kind, collector_paused, prose_sample, unmarked
@@ -108,8 +108,7 @@ def write_index(folder: Path, site: Site, documents: list[Document], home: Home)
         db.executemany("INSERT INTO vocabulary VALUES (?, ?)", lists)
         db.execute("INSERT INTO site VALUES (?)", (orjson.dumps(site),))
         db.commit()
-    if home.settings.semantic:
-        semantic.write_vectors(folder, home.state_dir)
+    write_vectors(folder, home)
     return first
 
 

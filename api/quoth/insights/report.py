@@ -92,6 +92,7 @@ def _report(home: Home, index: Index, records: list[Record], days: list[Day]) ->
     def topics(chosen: list[Record]) -> list[Topic]:
         return [_topic(index, alike) for alike in group(chosen, terms_of)[:_MOST_TOPICS]]
 
+    records = [record for record in records if record.reason != "greeting"]
     citations = Counter(url for record in records for url in record.cited)
     pages = [_counted(index, page, citations) for page in index.pages]
     return Report(

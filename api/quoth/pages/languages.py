@@ -51,7 +51,8 @@ LIGHT_WORDS = frozenset(
     """use used using uses get gets got make makes put see know find give happen happens work works
     mean means much many people someone thing things something good best really actually exactly
     able try trying like help go goes come comes need needs want long time tell explain please more
-    allowed available possible option options offer way""".split()  # noqa: SIM905
+    allowed available possible option options offer way show provide example examples detail details
+    thank thanks hi sorry ok okay""".split()  # noqa: SIM905
 )
 
 

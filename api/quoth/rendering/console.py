@@ -7,13 +7,11 @@ from dataclasses import asdict
 
 import click
 
-from quoth.answering.assistant import Answer, Assistant
 from quoth.answering.events import Citation, Done, Error, Event, Sources, Status, Text
+from quoth.answering.owner import owners_answer, owners_assistant
 from quoth.answering.question import Question
-from quoth.answering.services import Services
 from quoth.errors import QuothError
 from quoth.home import Home
-from quoth.indexing.search import Index
 from quoth.labels import labels_for
 from quoth.terminal import inert, one_line
 
@@ -22,14 +20,9 @@ _ESCAPE = re.compile(r"(?s)((?<!\\)(`+).*?\2)|\\([!-/:-@\[-`{-~])")
 
 
 async def ask(home: Home, question: Question, *, as_json: bool) -> None:
-    """The owner's own question: it spends the day's budget, but has no bucket and is not logged."""
-    index = Index(home.current_index(), semantic=home.settings.semantic)
-    services = Services(home)
-    unlimited = {"question_log": False, "visitor_per_day": home.settings.daily_answers}
     seen: list[Event] = []
-    try:
-        assistant = Assistant(index, home.settings.model_copy(update=unlimited), services)
-        answer = Answer(assistant, question, [], "owner", index.site.origin)
+    async with owners_assistant(home) as assistant:
+        answer = owners_answer(assistant, question, [])
         quoting = False
         async with aclosing(answer.events()) as events:
             async for event in events:
@@ -37,8 +30,6 @@ async def ask(home: Home, question: Question, *, as_json: bool) -> None:
                 quoting = quoting or event == Status("quoting")
                 if not as_json:
                     click.echo(inert(_inline(event, quoting)), nl=False)
-    finally:
-        await services.close()
     citations = list({each.n: each for each in seen if isinstance(each, Citation)}.values())
     last = seen[-1]
     if as_json:
@@ -61,7 +52,7 @@ def _inline(event: Event, quoting: bool) -> str:
 
 def _footer(last: Event, citations: list[Citation]) -> list[str]:
     labels = labels_for("en")
-    notes = [labels[name] for name in last.labels] if isinstance(last, Done) else []
+    notes = [labels[n] for n in last.labels if n != "contact"] if isinstance(last, Done) else []
     sources = [_source(citation) for citation in citations]
     return ["", *notes, *sources] if notes or sources else []
 

@@ -90,12 +90,7 @@ class AskPage:
                 return str(parts.withdrawn()) + self._flag(labels["refused"]) + self._closing()
             return self._flag(labels["failed"]) + self._closing(question)
 
-        html = "".join(
-            str(parts.aside(labels[name])) if name == "quotes" else self._flag(labels[name])
-            for name in event.labels
-        )
-        if not event.grounded:
-            html += self._flag("", self._contact)
+        html = "".join(map(self._label, event.labels))
         if citations:
             html += str(parts.cited(labels, citations, event.mode == "claude"))
         self._fields["history"] = event.history
@@ -114,6 +109,12 @@ class AskPage:
             if recap
         ]
         return self._head + str(self._parts.opening(self._labels, earlier))
+
+    def _label(self, name: str) -> str:
+        if name == "contact":
+            return self._flag("", self._contact)
+        text = self._labels[name]
+        return str(self._parts.aside(text)) if name == "quotes" else self._flag(text)
 
     def _flag(self, message: str, contact: str = "") -> str:
         return str(self._parts.flag(self._labels, message, contact)) if message or contact else ""

@@ -32,7 +32,7 @@ _PAGE_HEADERS = {
 # Labels that the panel has no use for.
 _SERVER_LABELS = frozenset(
     {"ask", "source", "nothing", "expired", "helpful", "summarise", "about", "earlier", "offline"}
-    | {"to_claude", "to_model", "to_site", "kept", "not_kept"}
+    | {"to_claude", "to_model", "to_site", "kept", "not_kept", "hello", "welcome"}
 )
 
 router = APIRouter()

@@ -28,7 +28,7 @@ class Served:
         self.home = home
         self.settings = home.settings
         self.services = services
-        self.index = Index(home.current_index(), semantic=home.settings.semantic)
+        self.index = Index(home)
         self.site = self.index.site
         self.site_folder = self.index.site_folder
         self.assistant = Assistant(self.index, home.settings, services)

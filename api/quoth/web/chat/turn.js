@@ -88,7 +88,7 @@ export class Turn {
 
   /** @param {Record<string, any>} data That of `done`, or of `error`. */
   #finish(data) {
-    const { id, mode, grounded, labels: notices = [], code, wait } = data;
+    const { id, mode, labels: notices = [], code, wait } = data;
     const { labels, contact, feedback } = this.#setup;
     const cited = this.citations.filter(Boolean);
     const flag = (/** @type {(Node | string)[]} */ ...content) =>
@@ -107,12 +107,12 @@ export class Turn {
     if (mode && !cited[0]) this.#pages.replaceChildren();
     if (code) flag((labels[code] ?? labels.failed).replace("{n}", wait));
     for (const name of notices) {
-      const notice = el("p", { className: name == "quotes" ? "mode" : "flag" }, labels[name]);
+      const words = name == "contact" ? el("a", { href: contact }, labels.contact) : labels[name];
+      const notice = el("p", { className: name == "quotes" ? "mode" : "flag" }, words);
       // The model may have written a few words before it failed.
       if (name == "quotes" || name == "closest") this.#answer.querySelector("blockquote")?.before(notice);
       else this.#end.append(notice);
     }
-    if (mode && !grounded && contact) flag(el("a", { href: contact }, labels.contact));
     if (cited[0] && code != "refused") {
       const items = cited.map((citation) => el("li", {}, pageLink(citation), ...dateOf(citation)));
       this.#end.append(el("ol", { className: "cited", ariaLabel: labels.sources }, ...items));

@@ -1,0 +1,1 @@
+"""Answering with the site's own sentences, and no model but the embedding one."""

@@ -1,0 +1,111 @@
+import shutil
+import socket
+import sqlite3
+from contextlib import closing
+
+import numpy
+import pytest
+
+from quoth.indexing import vectors
+from quoth.indexing.model_files import find_model
+from quoth.settings import DEFAULT_EMBEDDING_MODEL
+from tests.support.sites import TEAPOT, configure, index_site, open_index, page, run, write
+
+pytestmark = pytest.mark.usefixtures("meaning")
+
+RUSSIAN = {
+    "a.html": page("Чай", "<p>Зелёный чай заваривают три минуты.</p>", lang="en"),
+    "b.html": page("Кофе", "<p>Кофе варят пять минут, а чай нет.</p>", lang="en"),
+}
+
+
+def by_words(folder):
+    configure(folder, semantic=False)
+    return open_index(folder)
+
+
+def embedded(index):
+    file = index.folder / "vectors.npy"
+    return int(numpy.load(file).any(axis=1).sum()) if file.exists() else 0
+
+
+def test_a_question_in_other_words_finds_its_page(tmp_path):
+    index = index_site(tmp_path)
+    query = index.query("Does it cost money?")
+    assert by_words(tmp_path).search(query) == []
+    assert index.page_of(index.search(query)[0]).title == "Licence"
+
+
+def test_a_rebuild_embeds_only_what_changed(tmp_path):
+    index_site(tmp_path)
+    planted = numpy.ones(384, "float16").tobytes()
+    with closing(sqlite3.connect(tmp_path / ".quoth/vectors.sqlite")) as db, db:
+        db.execute("UPDATE vectors SET vector = ?", (planted,))
+    index = index_site(tmp_path, {"licence.html": page("Licence", "<p>It costs a pound.</p>")})
+    rows = numpy.load(index.folder / "vectors.npy")
+    fresh = [at for at, row in enumerate(rows) if row.tobytes() != planted]
+    assert fresh == [index.page_at("licence.html").first]
+
+
+def test_a_language_that_the_model_does_not_know_ranks_as_without_it(tmp_path):
+    index = index_site(tmp_path, TEAPOT | RUSSIAN)
+    query = index.query("Сколько минут заваривать чай?")
+    assert index.search(query) == by_words(tmp_path).search(query) != []
+    assert not numpy.load(index.folder / "vectors.npy")[index.page_at("a.html").first].any()
+
+
+def test_a_large_site_is_embedded_only_if_asked_and_then_keeps_its_vectors(tmp_path, monkeypatch):
+    monkeypatch.setattr(vectors, "MOST_BYTES", 100)
+    assert embedded(index_site(tmp_path)) == 0
+    configure(tmp_path, embed_all=True)
+    assert embedded(index := index_site(tmp_path)) == len(index.sizes)
+    configure(tmp_path)
+    index = index_site(tmp_path, {"new.html": page("New", f"<p>{'More text. ' * 20}</p>")})
+    assert embedded(index) == len(index.sizes)
+
+
+def test_a_build_that_runs_out_of_time_goes_on_next_time(tmp_path, monkeypatch):
+    monkeypatch.setattr(vectors, "_LONGEST_WAIT_S", 0)
+    assert [embedded(index_site(tmp_path)) for _ in range(2)] == [1, 2]
+
+
+def test_a_folder_serves_as_the_model_and_another_models_vectors_are_not_used(tmp_path):
+    files = find_model(DEFAULT_EMBEDDING_MODEL, tmp_path)
+    (tmp_path / "own").mkdir()
+    shutil.copy(files.tokenizer, tmp_path / "own/tokenizer.json")
+    shutil.copy(files.network, tmp_path / "own/model.onnx")
+    index_site(tmp_path)
+    configure(tmp_path, embedding_model="own")
+    stale = open_index(tmp_path)
+    assert stale.embedder and stale.search(stale.query("Does it cost money?")) == []
+    index = index_site(tmp_path)
+    assert index.page_of(index.search(index.query("Does it cost money?"))[0]).title == "Licence"
+
+
+@pytest.fixture
+def silent_hub(tmp_path, keep):
+    """The environment for a hub that accepts connections and says nothing, with an empty cache."""
+    listener = keep(socket.create_server(("127.0.0.1", 0)))
+    listener.setblocking(False)
+    address = f"http://127.0.0.1:{listener.getsockname()[1]}"
+    return listener, {"HF_ENDPOINT": address, "HF_HUB_CACHE": str(tmp_path / "hub")}
+
+
+def test_a_silent_hub_means_one_warning_and_words(tmp_path, silent_hub):
+    write(tmp_path / "site", TEAPOT)
+    impatient = "from quoth.indexing import model_files as m; m.STALL_S = 1\nimport quoth.cli; quoth.cli.main()"
+    write(tmp_path, {"impatient.py": impatient})
+    result = run(tmp_path, "index", "site", module="impatient", env=silent_hub[1])
+    assert result.stderr.count("Working by words only") == 1 and "Indexed 5 pages" in result.stdout
+
+
+@pytest.mark.parametrize("reason", ["turned off", "Russian"])
+def test_nothing_is_fetched_that_would_not_be_used(tmp_path, silent_hub, reason):
+    listener, env = silent_hub
+    russian = {name: text.replace('lang="en"', 'lang="ru"') for name, text in RUSSIAN.items()}
+    write(tmp_path / "site", russian if reason == "Russian" else TEAPOT)
+    configure(tmp_path, semantic=reason == "Russian")
+    run(tmp_path, "index", "site", env=env)
+    run(tmp_path, "ask", "чай port", env=env)
+    with pytest.raises(BlockingIOError):
+        listener.accept()
