@@ -14,6 +14,7 @@ BENCHMARKS = {
     "search": indexing.search,
     "scale": indexing.scale,
     "quality": quality.quality,
+    "quotes": quality.quotes,
     "answers": quality.answers,
     "citations": citations.citations,
     "report": report.report,

@@ -1,10 +1,14 @@
 """`quoth eval` on each question set."""
 
 import asyncio
+import time
 from collections.abc import Iterator
 from pathlib import Path
+from statistics import median
 
 from bench.sites import Sites, home_for, index
+from quoth.answering.owner import owners_answer, owners_assistant
+from quoth.answering.question import Question
 from quoth.home import Home
 from quoth.insights.cases import read_cases
 from quoth.insights.evaluation import Result, describe, evaluate, score
@@ -37,3 +41,24 @@ def _evaluate(name: str, site: Path, questions: Path) -> list[Result]:
 
 def _summary(name: str, results: list[Result]) -> str:
     return f"{name}: {describe(score(results)).splitlines()[-1]}"
+
+
+def quotes(sites: Sites) -> Iterator[str]:
+    """The CPU of a quoted answer on a large site, where no sentence has been read before."""
+    name, site, questions = sites.large()
+    index(name, site)
+
+    async def ask_all() -> list[float]:
+        spent_ms = []
+        async with owners_assistant(Home.open(home_for(name))) as assistant:
+            for text in questions:
+                if assistant.index.embedder:
+                    assistant.index.embedder.remembered.cache_clear()
+                started = time.process_time()
+                async for _ in owners_answer(assistant, Question(question=text), []).events():
+                    pass
+                spent_ms.append(1000 * (time.process_time() - started))
+        return spent_ms
+
+    spent_ms = asyncio.run(ask_all())
+    yield f"{name}: median {median(spent_ms):.0f} ms of CPU, dearest {max(spent_ms):.0f} ms"
