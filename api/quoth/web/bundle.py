@@ -1,4 +1,4 @@
-"""The chat's built bundle, and the response that it shares with other small bodies."""
+"""The chat's built scripts, and the response that they share with other small bodies."""
 
 import gzip
 import hashlib
@@ -13,9 +13,15 @@ from quoth.web.static import accepted_encodings
 
 
 @cache
-def bundle() -> bytes:
-    """The one file that a click imports. `make bundle` builds it from the modules beside it."""
-    return (files("quoth.web") / "chat" / "bundle.min.js").read_bytes()
+def scripts() -> dict[str, bytes]:
+    """What `make bundle` built, by the name it is served under. A click imports `chat`."""
+    built = {
+        file.name.removesuffix(".min.js"): file.read_bytes()
+        for file in (files("quoth.web") / "chat").iterdir()
+        if file.name.endswith(".min.js")
+    }
+    built["chat"] = built.pop("bundle")
+    return built
 
 
 def compressed_response(request: Request, content: bytes, media_type: str) -> Response:

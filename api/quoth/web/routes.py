@@ -17,7 +17,7 @@ from quoth.labels import labels_for
 from quoth.limits.limiter import visitor_rate
 from quoth.rendering.sse import event_stream
 from quoth.web import guards
-from quoth.web.bundle import bundle, compressed_response
+from quoth.web.bundle import compressed_response, scripts
 from quoth.web.hosts import host_of
 from quoth.web.page import AskPage
 from quoth.web.served import Served
@@ -104,10 +104,12 @@ async def feedback(request: Request) -> Response:
     return HTMLResponse(_page(request, fields).thanks(), headers=_PAGE_HEADERS)
 
 
-@router.head("/chat.js", include_in_schema=False)
-@router.get("/chat.js")
-async def chat(request: Request) -> Response:
-    return compressed_response(request, bundle(), "text/javascript")
+@router.head("/{name}.js", include_in_schema=False)
+@router.get("/{name}.js")
+async def script(request: Request, name: str) -> Response:
+    if name not in scripts():
+        raise Refusal(404, "not_found", "Not Found")
+    return compressed_response(request, scripts()[name], "text/javascript")
 
 
 @router.get("/panel")
