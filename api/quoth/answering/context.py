@@ -49,7 +49,7 @@ class Context:
 
 def gather(index: Index, question: Question, turns: list[Turn], tokens: int) -> Context:
     selection = (question.selection or "").strip()
-    edition, text, version = _edition_for(index, question, turns)
+    edition, text, version = edition_for(index, question, turns)
     page = index.page_at(question.page) if question.page else None
     asked_from, topic = page, starter_topic(text)
     if _THIS_SITE.fullmatch(text):
@@ -87,11 +87,11 @@ def gather(index: Index, question: Question, turns: list[Turn], tokens: int) -> 
 def ranking(index: Index, text: str) -> list[int]:
     """The ranking for a question that comes from no page and no conversation."""
     question = Question.model_construct(question=text)
-    edition, rest, _ = _edition_for(index, question, [])
+    edition, rest, _ = edition_for(index, question, [])
     return retrieve(index, index.query(rest), Scope(edition=edition)).ranked
 
 
-def _edition_for(index: Index, question: Question, turns: list[Turn]) -> tuple[Edition, str, str]:
+def edition_for(index: Index, question: Question, turns: list[Turn]) -> tuple[Edition, str, str]:
     """The edition to read, the question less the words that name it, and its word for the version.
 
     What the question names comes first, then what earlier ones named, then the asking page's.

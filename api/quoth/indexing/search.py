@@ -71,6 +71,7 @@ class Query:
     pairs: list[tuple[str, str]]
     context: list[Term] = field(default_factory=list)
     earlier: str = ""  # The text that the context is mostly from.
+    is_typing: bool = False  # It is unfinished, and goes by words alone.
 
     @property
     def talk(self) -> str:
@@ -109,7 +110,7 @@ class Index(Store):
         self.analysers = {latin: Analyser(latin) for latin in self.latins}
         self.editions = Editions(self)
 
-    def query(self, text: str) -> Query:
+    def query(self, text: str, *, is_typing: bool = False) -> Query:
         telling = self._telling(text)
         has_names = not text.istitle() and not text.isupper() and "german" not in self.latins
         names = {name.lower() for name in _NAME.findall(text)} if has_names else set()
@@ -125,7 +126,9 @@ class Index(Store):
         kept = sorted(distinct.values(), key=lambda term: (not term.forms, -term.mass))
         stems = [min(terms[word].forms, default="") for word in telling[: _MOST_TERMS * 2]]
         pairs = [pair for pair in dict.fromkeys(pairwise(stems)) if all(pair)]
-        return Query(text, kept[:_MOST_TERMS], self._affordable(pairs[:_MOST_PAIRS]))
+        return Query(
+            text, kept[:_MOST_TERMS], self._affordable(pairs[:_MOST_PAIRS]), is_typing=is_typing
+        )
 
     def search(self, query: Query, edition: Edition | None = None) -> list[int]:
         """Passage ids, best first, from one edition or else from all."""
@@ -183,7 +186,7 @@ class Index(Store):
 
     def embedder_for(self, query: Query, best: int | None) -> "Embedder | None":
         """The model, if it reads both this question and the passage that best matches its words."""
-        if not (self.embedder and (query.terms or query.context)):
+        if query.is_typing or not (self.embedder and (query.terms or query.context)):
             return None
         texts = [(query.text, latin_language(query.text, "en"))]
         if best is not None:

@@ -1,0 +1,78 @@
+"""Search as you type: the sections that best match what a visitor has written so far."""
+
+from dataclasses import dataclass
+
+import regex
+
+from quoth.answering.citations import Citer
+from quoth.answering.context import edition_for
+from quoth.answering.question import Question
+from quoth.indexing.retrieval import Scope, retrieve
+from quoth.indexing.search import Index, Query
+from quoth.indexing.store import Page
+from quoth.pages.model import Passage, Sentence
+
+_MOST_SUGGESTIONS = 5
+_LONGEST_TEXT = 200
+_PASSAGES_READ = 40
+_EXCERPT_LENGTH = 160
+_LEAD_LENGTH = 40  # Of the excerpt, before its first match.
+_WORD = regex.compile(r"\w+(?:[.-]\w+)*[+#]*")
+
+
+@dataclass(frozen=True)
+class Suggestion:
+    url: str
+    title: str
+    section: str  # Empty at the top of a page.
+    excerpt: str  # Plain text.
+    marks: tuple[str, ...]  # The words of those three that matched, as they are written there.
+
+
+def suggest(index: Index, text: str, page: str | None, origin: str) -> list[Suggestion]:
+    """Best first, in the version and language of the page at the path `page`.
+
+    `origin` is "" unless the site is on another host than the API.
+    """
+    question = Question.model_construct(question=text[:_LONGEST_TEXT], page=page)
+    edition, rest, _ = edition_for(index, question, [])
+    query = index.query(rest, is_typing=True)
+    citer = Citer(index, origin)
+    found: dict[str, Suggestion] = {}
+    for passage_id in retrieve(index, query, Scope(edition=edition)).ranked[:_PASSAGES_READ]:
+        source, passage = index.page_of(passage_id), index.passage(passage_id)
+        url = citer.passage_url(source, passage.anchor)
+        if url not in found:
+            found[url] = _suggestion(index, query, source, passage, url)
+        if len(found) == _MOST_SUGGESTIONS:
+            break
+    return list(found.values())
+
+
+def _suggestion(index: Index, query: Query, page: Page, passage: Passage, url: str) -> Suggestion:
+    def mass_in(sentence: Sentence) -> float:
+        terms = index.terms_in(page, sentence.marked)
+        return sum(term.mass for term in query.terms if term.forms & terms)
+
+    def marks_in(text: str) -> list[str]:
+        return [word for word in _WORD.findall(text) if forms & index.terms_in(page, word)]
+
+    forms = {form for term in query.terms for form in term.forms}
+    best = max(passage.citable, key=lambda at: mass_in(passage.sentences[at]))
+    text = " ".join(" ".join(each.text for each in passage.sentences[best:]).split())
+    first = next(iter(marks_in(passage.sentences[best].text)), "")
+    excerpt = _around(text, text.find(first))
+    section = passage.headings[-1] if passage.headings else ""
+    marks = dict.fromkeys(marks_in(f"{page.title} {section} {excerpt}"))
+    return Suggestion(url, page.title, section, excerpt, tuple(marks))
+
+
+def _around(text: str, at: int) -> str:
+    """The text from its start if that shows the match, cut between words where there are any."""
+    if at > _EXCERPT_LENGTH - _LEAD_LENGTH:
+        start = at - _LEAD_LENGTH
+        text = "…" + text[max(start, text.find(" ", start, at) + 1) :]
+    if len(text) <= _EXCERPT_LENGTH:
+        return text
+    space = text.rfind(" ", _EXCERPT_LENGTH - _LEAD_LENGTH // 2, _EXCERPT_LENGTH)
+    return text[: space if space > 0 else _EXCERPT_LENGTH] + "…"
