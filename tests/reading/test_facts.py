@@ -100,3 +100,8 @@ def test_contacts_are_the_owners():
 def test_a_front_page_names_and_describes_its_site():
     front = html("", "Leaves", '<meta name="description" content="Notes on tea.">')
     assert read_front(front.encode()) == ("Leaves", "Notes on tea.")
+
+
+@pytest.mark.parametrize(("label", "date"), [("Deadline:", ""), ("Date:", "2024-03-09")])
+def test_a_labelled_date_is_the_pages_only_if_the_label_says_so(label, date):
+    assert read(f"<p>{label} {DAY}</p>").date[:10] == date

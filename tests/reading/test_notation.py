@@ -193,12 +193,22 @@ def test_a_notebook_keeps_its_code_and_its_result(cell):
     "diagram",
     [
         '<div class="mermaid">graph TD; A--&gt;B</div>',
-        '<pre><code class="language-mermaid">graph TD; A--&gt;B</code></pre>',
+        '<pre><code class="language-mermaid">graph TD</code></pre><script src="mermaid.js"></script>',
         '<pre class="plantuml">@startuml</pre>',
     ],
 )
 def test_a_diagrams_source_is_left_out(diagram):
     assert texts(f"<p>Look.</p>{diagram}") == ["Look."]
+
+
+def test_a_diagrams_source_that_nothing_draws_is_a_sample():
+    assert texts('<pre><code class="language-mermaid">graph TD</code></pre>') == ["graph TD"]
+
+
+def test_a_number_beside_each_line_leaves_no_blank_line():
+    line = '<div><div class="gutter"><div>{}</div></div><div>{}</div></div>'
+    code = "".join(line.format(*each) for each in enumerate(["a = 1", "b", "\n", "c"], 1))
+    assert texts(f"<pre>{code}</pre>") == ["a = 1\nb\n\nc"]
 
 
 @given(st.text(st.characters(exclude_categories=["Cn", "Cs", "Z", "Cc"]), min_size=1))

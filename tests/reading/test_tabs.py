@@ -19,6 +19,19 @@ TABS = {
     "by target": """<nav><button data-bs-toggle="tab" data-bs-target="#a">Linux</button>
         <button data-bs-toggle="tab" data-bs-target="#b">Windows</button></nav>
         <div><div id="a">apt</div><div id="b" class="hidden">winget</div></div>""",
+    "by item": """<ul data-tab="x"><li><a href="#">Linux</a><li><a href="#">Windows</a></ul>
+        <ul id="x"><li>apt<li class="hidden">winget</ul>""",
+    "by bare target": """<ul><li data-target="a">Linux<li data-target="b">Windows</ul>
+        <div id="a">apt</div><div id="b" class="is-hidden">winget</div>""",
+    "details": """<details><summary>Linux</summary>apt</details>
+        <details><summary>Windows</summary>winget</details>""",
+    "headed details": """<details><summary><h3>Linux</h3></summary>apt</details>
+        <details><summary><h3>Windows</h3></summary>winget</details>""",
+    "headed folds": """<h3><button aria-controls="a">Linux</button></h3><div id="a">apt</div>
+        <h3><button aria-controls="b">Windows</button></h3><div id="b" hidden>winget</div>""",
+    "named folds": """<h3 class="toggle_title">Linux</h3><div class="toggle_content">apt</div>
+        <div class="toggle_title">Windows</div><div class="toggle_content" hidden>winget</div>
+        <script src="a.js"></script>""",
     "radios between": f"<div>{A}{LINUX}<div>apt</div>{B}{WINDOWS}<div>winget</div></div>",
     "radios before": f"<div>{A}{B}{LINUX}{WINDOWS}<div>apt</div><div>winget</div></div>",
     "radios apart": f"""<div><div>{A}{LINUX}{B}{WINDOWS}</div>

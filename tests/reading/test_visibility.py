@@ -30,6 +30,9 @@ def is_read(part, head="", **options):
     [
         ".x, .box > .a { DISPLAY: None }",
         "#it { visibility: hidden }",
+        ".box { visibility: hidden } .a { visibility: inherit }",
+        ".box { display: none; visibility: hidden } .a { visibility: visible }",
+        ".a { position: absolute; left: -9999px }",
         ".a { text-decoration: red line-through }",
         ".a { display: block } .b { display: none }",
         ".a { display: none } p { display: block }",
@@ -68,6 +71,9 @@ def test_a_rule_hides_text_for_good(css):
         "input:not(:checked) + .a { display: none }",
         ".a:hover { text-decoration: line-through }",
         "body, main { display: none }",
+        ".box { visibility: hidden } .a { visibility: visible }",
+        ".a { left: -20px }",
+        ".a { left: -999em } .box:hover .a { left: auto }",
     ],
 )
 def test_text_that_can_be_seen_stays(css):
@@ -194,3 +200,29 @@ def test_a_bootstrap_fold_opens_only_for_its_control(target, expected):
     part = f"""<div class="collapse many" id="it">Marzipan</div>
         <button data-bs-toggle="collapse" data-bs-target="{target}">Sweets</button>"""
     assert is_read(part, "<style>.collapse:not(.show) { display: none }</style>") == expected
+
+
+def test_only_the_visible_child_of_an_invisible_parent_is_read():
+    part = """<div style="visibility: hidden">Old <p>Older</p>
+        <div>Oldest <p style="visibility: visible">New <s>Not</s></p></div></div>"""
+    assert [block.text.strip() for block in read(page("T", part)).blocks] == ["T", "New"]
+
+
+@pytest.mark.parametrize(
+    ("part", "css", "expected"),
+    [
+        ('<p class="wow">Marzipan</p>', ".wow { visibility: hidden }", True),
+        ('<p class="old">Marzipan</p>', ".old { visibility: hidden }", False),
+        ('<p data-state="closed">Marzipan</p>', "[data-state=closed] { display: none }", True),
+        ('<p data-state="retired">Marzipan</p>', "[data-state=retired] { display: none }", False),
+        ('<p class="hidden" :class="{hidden: !open}">Marzipan</p>', ".hidden {display:none}", True),
+        ('<h3 class="faq-q">Sweets?</h3><p class="faq-a">Marzipan', ".faq-a {display:none}", True),
+        ('<h3 class="faq-q">Sweets?</h3><p class="old">Marzipan', ".old { display: none }", False),
+        ("<div popover>Marzipan</div>", "", False),
+        ('<button popovertarget="it">Sweets</button><div id="it" popover>Marzipan</div>', "", True),
+        ('<b aria-hidden="true">Marzipan £7</b> <b class="sr-only">Seven pounds</b>', "", True),
+        ('<b aria-hidden="true">Marzipan £7</b>', "", False),
+    ],
+)
+def test_what_a_page_with_a_script_shows(part, css, expected):
+    assert is_read(part, f"<style>{css}</style><script src=a.js></script>") == expected

@@ -26,7 +26,7 @@ _BLOCKS = """
     figure, figcaption, details, summary, address, center, fieldset, legend, form, hr, hgroup,
     table, caption, td, th, button, label[for]"""
 _LONGEST_CELL = 1500
-_LINES_IN_CODE = re.compile(f"\n?{_EDGE}+\n?|{_BREAK}")
+_LINES_IN_CODE = re.compile(f"\n?{_EDGE}(?:[{_EDGE}{GAP}]*{_EDGE})?\n?|{_BREAK}")
 _TOUCHING = re.compile(rf"{GAP}(?=\w+[ .(]+\w)")
 _BREAKS = re.compile(f"(?: ?[{_BREAK}{_EDGE}{_BULLET}])+ ?")
 _SPACED_GAPS = re.compile(f"[ {GAP}]{{2,}}")
@@ -114,13 +114,18 @@ def _structured(
 
 
 def _code(node: LexborNode, text: str) -> Block:
-    code = _LINES_IN_CODE.sub("\n", text) if _EDGE in text or _BREAK in text else text
+    code = _LINES_IN_CODE.sub(_line_end, text) if _EDGE in text or _BREAK in text else text
     for mark in (CODE_ON, CODE_OFF, _BULLET):
         code = code.replace(mark, "")
     words = unmarked(code).split(maxsplit=2)
     if words[:1] == ["1"] and _is_gutter(node, unmarked(code).split()):
         return Block(Kind.CODE, GAP)
     return Block(Kind.CODE, _TOUCHING.sub(GLUED, code).lstrip("\n").rstrip())
+
+
+def _line_end(edges: re.Match[str]) -> str:
+    """A line's number that was left out makes no line of its own."""
+    return f"\n{GAP}" if GAP in edges[0] else "\n"
 
 
 def _is_gutter(node: LexborNode, words: list[str]) -> bool:

@@ -24,6 +24,7 @@ _AUTHORS = (
     "[itemprop~=author] [itemprop~=name], .p-author .p-name, .author .fn",
     "[itemprop~=author], .p-author, a[rel~=author]",
     ".author-name, .post-author, .byline .author, .post-meta .author",
+    ".wp-block-post-author-name, .wp-block-post-author__name, header .avatar__name",
 )
 _TAGS = "a[rel~=tag], .p-category"
 _TAG_LINKS = "main a[href*=tag], article a[href*=tag], [class*=tag] a[href*=tag]"
@@ -37,6 +38,9 @@ _PUBLISHED = re.compile(r"(?i)publish|pubdate|posted|(post|entry)-date")
 _UPDATED = re.compile(
     r"(?i)updat|modifi|edited|revis|reviewed|lastmod|generated|built|aktualis|geändert|bearbeitet"
     r"|a[c]?tualiz|mise? à jour|обновл|更新|تحديث"
+)
+_JUST_A_DATE = re.compile(
+    r"(?i)\b(dat[aeu]|writ|creat|publi|fecha|veröff|erstellt|дата)|日[期付]|发布"
 )
 _WRITTEN_DATE = re.compile(
     r"\d{4}[-/]\d\d?[-/]\d\d?|\d\d?(?:st|nd|rd|th)? [A-Za-z]{3,9}\.?,? \d{4}"
@@ -152,6 +156,9 @@ def _is_dateline(node: LexborNode, lead_in: str) -> bool:
     tags = {outer.tag for outer in lineage(node)}
     # A docs theme puts its last change in a footer, in any language.
     if not tags.isdisjoint({"footer", "h2", "h3", "h4", "dl"}) or node.parent is None:
+        return False
+    # "Deadline:" says that the date is of something else.
+    if lead_in.endswith((":", "：")) and not _JUST_A_DATE.search(lead_in):
         return False
     line = " ".join(node.parent.text().split())
     if node.parent.tag in ("p", "li") and (len(line) > _LONGEST_BYLINE or line.endswith(".")):

@@ -19,7 +19,9 @@ _HIDING_VALUES = {
     "content-visibility": {"hidden"},
     STRIKE: {"line-through"},
 }
-_MATTERS = re.compile(r"(?i)display|visibility|text-decoration|@import|@layer")
+# An element this far to the left is off every screen. A carousel's slides stay nearer.
+_OFF_SCREEN = {"px": -5000, "em": -300, "rem": -300}
+_MATTERS = re.compile(r"(?i)display|visibility|text-decoration|left|@import|@layer")
 
 
 class When(IntEnum):
@@ -34,6 +36,7 @@ class Declaration(NamedTuple):
     name: str
     hides: bool
     important: bool
+    inherits: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -150,10 +153,18 @@ def _read_import(prelude: Tokens, sheet: Sheet) -> None:
 
 def _declaration(node: Any) -> Declaration | None:
     name = node.lower_name.removesuffix("-line") if node.type == "declaration" else ""
+    if name == "left":
+        return Declaration(name, any(map(_is_off_screen, node.value)), node.important)
     if name not in _HIDING_VALUES:
         return None
     words = {token.lower_value for token in node.value if token.type == "ident"}
-    return Declaration(name, not words.isdisjoint(_HIDING_VALUES[name]), node.important)
+    hides = not words.isdisjoint(_HIDING_VALUES[name])
+    return Declaration(name, hides, node.important, not words.isdisjoint({"inherit", "unset"}))
+
+
+def _is_off_screen(token: Any) -> bool:
+    limit = _OFF_SCREEN.get(token.lower_unit) if token.type == "dimension" else None
+    return limit is not None and token.value <= limit
 
 
 def _rules(tokens: Tokens, declaration: Declaration, context: Context) -> Iterator[Rule]:

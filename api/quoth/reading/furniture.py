@@ -1,7 +1,9 @@
 """Clearing from a page's content what is not content."""
 
+import re
 from collections import Counter
 from functools import lru_cache
+from operator import attrgetter
 
 from selectolax.lexbor import LexborNode
 
@@ -12,12 +14,13 @@ from quoth.reading.regions import HEADING_TAGS, HEADINGS, prose_length, remove
 _FURNITURE = """
     svg, iframe, object, canvas, video, audio, button, select, textarea, rt, rp, annotation, nav,
     button + span.lang,
-    [aria-hidden=true], [role=navigation], [role=search], [role=banner],
+    [role=navigation], [role=search], [role=banner],
     [role=contentinfo], [role=dialog], [role=doc-toc], [role=doc-noteref], [role=doc-backlink]"""
+_SPOKEN_CLASSES = frozenset({"sr-only", "visually-hidden", "visuallyhidden", "screen-reader-text"})
 # Class names that themes and highlighters agree on. One pass over [class] beats a long selector.
-_MARGINAL_CLASSES = frozenset(
+_MARGINAL_CLASSES = _SPOKEN_CLASSES | frozenset(
     """
-    sr-only visually-hidden visuallyhidden screen-reader-text skip-link
+    skip-link
     headerlink anchor-link anchorjs-link hash-link header-anchor heading-anchor permalink
     footnote-ref footnote-reference footnote-backref fn-backref viewcode-link mw-editsection
     linenos lineno linenodiv lnt ln line-number line-numbers-rows rouge-gutter
@@ -31,6 +34,7 @@ _CHROME_NAMES = frozenset(
     toc tableofcontents table-of-contents toctree-wrapper list-of-tables list-of-figures
     list-of-examples pagination pager paginator prev-next footer site-footer site-header masthead
     post-info post-meta entry-meta share social comments related-posts cookie-banner
+    article-byline gh-article-meta
     """.split()  # noqa: SIM905
 )
 _SHORTEST_PROSE = 20
@@ -39,6 +43,7 @@ _SHORTEST_PROSE = 20
 def clear(root: LexborNode, known: str, *, has_landmark: bool) -> None:
     """Remove navigation, permalinks and line numbers. `known` text is content."""
     doomed = [node for node in root.css(_FURNITURE) if not _opens_answer(node)]
+    doomed += [node for node in root.css("[aria-hidden=true]") if not _has_spoken_twin(node)]
     suspects = root.css("form, footer" if has_landmark else "form, footer, aside, body > header")
     for node in root.css("[class]"):
         is_marginal, is_chrome, is_gutter = _judge_classes(node.attrs["class"])
@@ -78,6 +83,20 @@ def _judge_classes(attribute: str | None) -> tuple[bool, bool, bool]:
     is_marginal = not _MARGINAL_CLASSES.isdisjoint(classes)
     is_gutter = any(name.rpartition("-")[2] == "gutter" for name in classes)
     return is_marginal, not _CHROME_NAMES.isdisjoint(classes), is_gutter
+
+
+def _has_spoken_twin(node: LexborNode) -> bool:
+    """Whether screen readers get this text in other words, as with a price. An icon is one word."""
+    if not re.search(r"\d|\w \w", node.text()):
+        return False
+    for step in (attrgetter("prev"), attrgetter("next")):
+        twin = step(node)
+        if twin is not None and twin.is_empty_text_node:
+            twin = step(twin)
+        classes = twin.attrs.get("class") if twin is not None and twin.is_element_node else ""
+        if not _SPOKEN_CLASSES.isdisjoint((classes or "").split()):
+            return True
+    return False
 
 
 def _named_after_heading(node: LexborNode) -> bool:

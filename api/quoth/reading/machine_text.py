@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 
-from selectolax.lexbor import LexborNode
+from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from quoth.pages.model import unshown
 from quoth.reading.regions import HEADINGS, remove
@@ -16,21 +16,22 @@ _PROMPTS = """
 _OUTPUTS = """
     .jp-OutputArea-output, .output_area, .cell_output, .cell-output, .sphx-glr-script-out"""
 _DRAWN = ("mermaid", "plantuml", "graphviz", "wavedrom", "nomnoml", "vegalite", "uml-flowchart")
-_ALWAYS_DRAWN = ("mermaid", "plantuml")  # Even when marked up as a block of code.
-_DIAGRAMS = ", ".join(
-    [
-        *(f"pre.{name}, div.{name}, code.{name}" for name in _DRAWN),
-        *(
-            f".language-{name}, [data-lang={name}], [data-language={name}]"
-            for name in _ALWAYS_DRAWN
-        ),
-    ]
-)
+_DIAGRAMS = ", ".join(f"pre.{name}, div.{name}, code.{name}" for name in _DRAWN)
+_DRAWN_FROM_CODE = ("mermaid", "plantuml")
 _DESCRIPTION = re.compile(r"(?m)^[ \t]*acc(?:Title|Descr) *: *(.+)")
 _OBJECT = re.compile(r"\[?<(?:Figure size|Axes|matplotlib\.|IPython\.|[\w.]+ (?:object )?at 0x).*")
 _NUMBER = re.compile(r"[\d\W]+")
 _MOST_ALIKE = 5
 _MOST_LINES = 30
+
+
+def mark_diagrams(tree: LexborHTMLParser) -> None:
+    """Code in a diagram's language is a sample, unless the page has a script to draw it."""
+    for name in _DRAWN_FROM_CODE:
+        blocks = tree.css(f".language-{name}, [data-lang={name}], [data-language={name}]")
+        if blocks and any(name in (script.html or "").lower() for script in tree.tags("script")):
+            for block in blocks:
+                block.attrs["class"] = f"{block.attrs.get('class') or ''} {name}"
 
 
 def trim_machine_text(root: LexborNode) -> None:

@@ -2,6 +2,7 @@
 
 from selectolax.lexbor import LexborHTMLParser
 
+from quoth.reading.machine_text import mark_diagrams
 from quoth.reading.maths import spell_formulas
 from quoth.reading.pictures import name_pictures
 
@@ -14,3 +15,4 @@ def spell_out(tree: LexborHTMLParser) -> None:
     if tree.body:
         spell_formulas(tree.body)
         name_pictures(tree.body)
+        mark_diagrams(tree)

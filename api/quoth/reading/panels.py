@@ -8,11 +8,16 @@ from typing import NamedTuple
 
 from selectolax.lexbor import LexborNode
 
-from quoth.reading.regions import HEADING_TAGS
+from quoth.reading.regions import HEADING_TAGS, HEADINGS
 
 _CONTROLS = """
     button, summary, label[for], [role=tab], [role=button], [aria-controls], [aria-expanded],
-    [data-toggle], [data-bs-toggle], [data-tab], [onclick]"""
+    [data-toggle], [data-bs-toggle], [data-tab], [data-target], [data-tab-target], [onclick]"""
+_DECLARED = "[aria-expanded], [aria-controls], [data-toggle], [data-bs-toggle], [role=tab]"
+# A hand-made accordion has no roles or ids. Only its class names tell a script what opens what.
+_MAY_BE_FOLD = "[class*=toggle], [class*=accordion], [class*=faq], [class*=question]"
+_FOLD_TITLE = re.compile(r"(?i)title|head|question|trigger|toggle$|[-_]q\b")
+_FOLD_BODY = re.compile(r"(?i)content|body|answer|panel|[-_]a\b")
 _NAMES_TARGET = re.compile(
     r"aria-controls|popovertarget|commandfor"
     r"|data-(?!clipboard|copy)([\w-]+-)?(target|toggle|tab|panel|collapse)"
@@ -29,15 +34,16 @@ class Panel(NamedTuple):
     node: LexborNode
     control: LexborNode
     is_tab: bool
+    needs_script: bool = False  # Nothing but a class name says that the control is one.
 
 
 def find_panels(root: LexborNode) -> list[Panel]:
     controls = list({node.mem_id: node for node in root.css(_CONTROLS)}.values())
+    panels = list(_named_folds(root))
     if not controls:
-        return []
+        return panels
     by_id = {node.id: node for node in reversed(root.css("[id]")) if node.id}
     labelled = {node.attrs["aria-labelledby"]: node for node in root.css("[aria-labelledby]")}
-    panels: list[Panel] = []
     opened_classes: set[str] = set()
     tab_lists: defaultdict[LexborNode, list[LexborNode]] = defaultdict(list)
     choices: defaultdict[tuple[str, int], list[LexborNode]] = defaultdict(list)
@@ -54,7 +60,9 @@ def find_panels(root: LexborNode) -> list[Panel]:
             targets = [labelled[control.id]]
         targets = [target for target in targets if not _holds(target, control)]
         field = by_id.get(control.attrs.get("for") or "") if control.tag == "label" else None
-        if targets:
+        if control.tag == "ul" and targets:
+            panels += _by_item(control, targets[0])
+        elif targets:
             panels += [Panel(target, control, is_tab) for target in targets]
         elif field and field.parent and field.attrs.get("type") == "radio":
             if not _within(control, "form") and not _within(control, "fieldset"):
@@ -69,6 +77,19 @@ def find_panels(root: LexborNode) -> list[Panel]:
         panels += _by_radio(labels)
     # A panel's first control names it. A later one is likely to say "Close".
     return list({panel.node.mem_id: panel for panel in reversed(panels)}.values())[::-1]
+
+
+def _named_folds(root: LexborNode) -> Iterator[Panel]:
+    for title in {node.mem_id: node for node in root.css(_MAY_BE_FOLD)}.values():
+        if title.tag not in (*HEADING_TAGS, "div", "dt", "p") or title.css_first(_DECLARED):
+            continue
+        body = next(_following(title), None)
+        if body and _is_named(title, _FOLD_TITLE) and _is_named(body, _FOLD_BODY):
+            yield Panel(body, title, is_tab=False, needs_script=True)
+
+
+def _is_named(node: LexborNode, pattern: re.Pattern[str]) -> bool:
+    return pattern.search(node.attrs.get("class") or "") is not None
 
 
 def _is_tab(control: LexborNode) -> bool:
@@ -113,18 +134,33 @@ def _following(node: LexborNode) -> Iterator[LexborNode]:
 
 def _unfolded_by(control: LexborNode) -> LexborNode | None:
     """With no id to go by, a control opens what comes next."""
-    attrs = control.attrs
+    attrs, parent = control.attrs, control.parent
+    if control.tag == "summary" and parent and (control.css_first(HEADINGS) or _is_in_row(parent)):
+        return parent
     if not control.text().strip().endswith(("?", "？")):
         says_so = "aria-expanded" in attrs or _UNFOLDS.search(attrs.get("class") or "")
         if control.tag in ("summary", "label") or not says_so:
             return None
-    parent = control.parent
     if control.tag == "summary":
         return parent
     following = next(_following(control), None)
     if following is None and parent and parent.tag in (*HEADING_TAGS, "dt", "div", "header"):
         following = next(_following(parent), None)
     return following if following and following.tag in _CONTAINERS else None
+
+
+def _is_in_row(details: LexborNode) -> bool:
+    """Several side by side are an accordion. One alone is an aside in its section."""
+    before = details.prev
+    while before is not None and not before.is_element_node:
+        before = before.prev
+    return any(node and node.tag == "details" for node in (before, next(_following(details), None)))
+
+
+def _by_item(tab_list: LexborNode, holder: LexborNode) -> list[Panel]:
+    """A list of tabs that names the list of their panels."""
+    pairs = zip(holder.iter(), tab_list.iter(), strict=False)
+    return [Panel(node, tab, is_tab=True) for node, tab in pairs if tab.tag == "li"]
 
 
 def _tab_list(tab: LexborNode) -> LexborNode:

@@ -20,6 +20,11 @@ _STATE_ATTRIBUTE = re.compile(
     r"open|aria-(expanded|selected|pressed|checked)|[xv]-cloak|ng-cloak"
     r"|data-(.*-)?(state|open|active|selected|expanded|theme|scheme)"
 )
+# A script switches between such values. `data-state="archived"` is the author's, and stays.
+_STATE_VALUE = re.compile(
+    r"(?i)|true|false|on|off|0|1|clos.*|open.*|show.*|hid.*|(in)?(active|visible)|expanded"
+    r"|collapsed|(un)?(checked|selected)"
+)
 # No standard says which classes a script switches, but their names vary little.
 _STATE_CLASS = re.compile(
     r"(?:(?P<block>.+)--|is-|js-|.*[-_](?=active|open|expanded))?"
@@ -159,5 +164,8 @@ def _is_combinator(token: Any) -> bool:
 
 
 def _is_state_attribute(block: Any) -> bool:
-    name = next(filter(None, map(_name, block.content)), "")
+    words = [token.value for token in block.content if token.type in ("ident", "string")]
+    name, value, *_ = *map(str.lower, words), "", ""
+    if name.endswith("state") and not _STATE_VALUE.fullmatch(value):
+        return False
     return _STATE_ATTRIBUTE.fullmatch(name) is not None

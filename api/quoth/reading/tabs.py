@@ -29,8 +29,7 @@ def label_panels(tree: LexborHTMLParser, root: LexborNode) -> None:
                 heading.attrs["id"] = control.id
             if control.tag == "button" and control.css_first(HEADINGS):
                 control.unwrap()
-            if panel.node.tag != "details":
-                _enclose(tree, panel, "")
+            _enclose(tree, panel, "")
         elif label and panel.node.tag != "span" and not _is_in_sentence(panel):
             _enclose(tree, panel, label)
             spent.append(control)
@@ -42,14 +41,15 @@ def nest_panels(blocks: list[Block], title: str) -> list[Block]:
     if not any(block.anchor == _END for block in blocks):
         return blocks
     nested: list[Block] = []
-    section = Block(Kind.HEADING, title, 1)
+    section = previous = Block(Kind.HEADING, title, 1)
     opened: list[tuple[Block, Block]] = []  # Each open panel's heading, and the one it interrupts.
     has_left_section = False
     for block in _as_terms_in_entries(blocks):
         if block.anchor == _END:
             if opened:
                 heading, outer = opened.pop()
-                if nested and nested[-1] is heading and heading is not outer:
+                is_stand_in = heading is not outer and heading.marked.startswith(GAP)
+                if is_stand_in and nested and nested[-1] is heading:
                     nested.pop()
                 has_left_section = has_left_section or section is not outer
                 section = outer
@@ -63,6 +63,8 @@ def nest_panels(blocks: list[Block], title: str) -> list[Block]:
                 section = Block(Kind.HEADING, GAP + block.marked + GAP, outer.level + 1, anchor)
                 nested.append(section)
                 has_left_section = False
+            elif nested and nested[-1] is section and previous.level <= section.level:
+                outer = previous  # The fold has a heading of its own, which ends with it.
             opened.append((section, outer))
             continue
         if opened and block.kind == Kind.HEADING:
@@ -73,7 +75,7 @@ def nest_panels(blocks: list[Block], title: str) -> list[Block]:
             nested.append(section._replace(marked=GAP + section.marked + GAP))
         has_left_section = False
         if block.kind == Kind.HEADING:
-            section = block
+            previous, section = section, block
         nested.append(block)
     return nested
 
@@ -130,7 +132,11 @@ def _is_in_sentence(panel: Panel) -> bool:
 def _enclose(tree: LexborHTMLParser, panel: Panel, label: str) -> None:
     opening = (_TAB if panel.is_tab else _FOLD) + (panel.control.id or "")
     # A heading with no text would be dropped.
-    panel.node.insert_before(_stand_in(tree, opening, label or _END))
+    start = _stand_in(tree, opening, label or _END)
+    if panel.control.tag == "summary" and not label:
+        panel.control.insert_after(start)
+    else:
+        panel.node.insert_before(start)
     panel.node.insert_after(_stand_in(tree, _END, _END))
 
 
