@@ -171,3 +171,15 @@ def test_the_newest_version_is_found_by_number():
         names = {f"v{major}.{minor}": (major, minor) for major, minor in numbers}
         assert names[newest(names)] == max(numbers)
         assert all(find_version(name[1:], names) == name for name in names)
+
+
+@pytest.mark.parametrize(
+    ("folders", "expected"),
+    [
+        (("", "archive/v1/"), ["current", "v1"]),
+        (("docs/", "docs/versions/1.0/"), ["current", "1.0"]),
+        (("docs/2023/", "docs/2024/"), ["2024", "2023"]),
+    ],
+)
+def test_versions_are_found_on_a_shelf_and_by_year(read, folders, expected):
+    assert versions(read(manual(*folders))) == expected

@@ -13,7 +13,7 @@ from quoth.pages.versions import SLOT, find_version, newest, number_of, tree_of
 from quoth.reading import translations
 from quoth.reading.addresses import HREFLANG, Addresses
 from quoth.reading.aliases import find_aliases
-from quoth.reading.version_folders import DECLARED, assign_versions
+from quoth.reading.version_folders import DECLARED, assign_versions, without_shelves
 from quoth.settings import Settings
 from quoth.terminal import counted
 
@@ -57,6 +57,7 @@ def settle(
     translations.correct_languages(documents)
     addresses = Addresses(documents, site_url)
     paths = {document.path: translations.without_language(document) for document in documents}
+    paths = without_shelves(paths)
     for document in documents:
         document.place = page_key(paths[document.path])
     assign_versions(documents, paths, addresses)

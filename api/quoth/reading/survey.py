@@ -30,7 +30,8 @@ _ASSETS = re.compile(
 )
 # Real pages have these names too, so they count only on a page with little to say.
 _LISTING_NAME = re.compile(
-    r"(?i)(^|/)(search|tags?|categor(y|ies)|authors?|archives?|page/\d+|sitemap)(/|\.\w+$)"
+    r"(?i)(^|/)(search|tags?|categor(y|ies)|authors?|archives?|page/\d+|sitemap)"
+    r"(/(?!v\d|\d+\.[\dx])|\.\w+$)"  # `archive/v1/` holds a version.
     r"|/(404|50\d)\.\w+$"
 )
 _LOST = "\ufffd"

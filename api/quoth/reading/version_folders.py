@@ -26,6 +26,8 @@ _SERIES = re.compile(
 _ANNOUNCEMENTS = re.compile(r"(?i)release|change|news|blog|announce|download|upgrad|migrat|notes")
 _DOCS = re.compile(r"(?i)(?:^|(?:^|/)(?:docs?|documentation|manual|reference)/)$")
 
+_SHELF = re.compile(r"(?i)(?<![^/])(?:archived?|archives|versions?|old|v)/(?P<version>[^/]+/)")
+
 _ALIKE_SHARE = 0.3  # Of a page's wording.
 _MIRRORED_SHARE = 0.3  # Of the smaller folder's pages.
 _UNNAMED_SHARE = 0.5  # Of a version's pages, which the pages beside its folder must mirror.
@@ -51,13 +53,37 @@ class _Folder:
         return _commonest_version(self.documents)
 
 
+def without_shelves(paths: dict[str, str]) -> dict[str, str]:
+    """`v1/a.html` for `archive/v1/a.html`, if the pages beside `archive` have the same names."""
+    known = set(paths.values())
+    shelved = {
+        path: found
+        for path, plain in paths.items()
+        if (found := _SHELF.search(plain)) and _may_be_version(found["version"][:-1])
+    }
+    shelves = set()
+    for found in shelved.values():
+        parent, inner = found.string[: found.start()], found.string[found.end() :]
+        if page_key(inner) and parent + inner in known:
+            shelves.add(found.string[: found.start("version")])
+    return paths | {
+        path: found.string[: found.start()] + found.string[found.start("version") :]
+        for path, found in shelved.items()
+        if found.string[: found.start("version")] in shelves
+    }
+
+
 def assign_versions(documents: list[Document], paths: dict[str, str], addresses: Addresses) -> None:
     """Set `version` and `place` in each versioned tree. `paths` gives each less its language."""
     trees: defaultdict[str, dict[str, _Folder]] = defaultdict(dict)
     for document in documents:
         names = paths[document.path].split("/")
         for depth, name in enumerate(names[:-1]):
-            if _may_be_version(name) or name == document.relations.get(DECLARED):
+            # A blog's years are no versions, but a manual's may be.
+            is_edition = (
+                depth > 0 and _DATE.fullmatch(name) and _DOCS.search(f"{names[depth - 1]}/")
+            )
+            if _may_be_version(name) or is_edition or name == document.relations.get(DECLARED):
                 parent = "".join(f"{above}/" for above in names[:depth])
                 folder = trees[parent].setdefault(name, _Folder(name))
                 folder.add(page_key("/".join(names[depth + 1 :])), document)
