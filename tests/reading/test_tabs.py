@@ -75,3 +75,9 @@ def test_a_fold_is_cited_by_its_button():
     folds = """<h3><button id="q" aria-controls="a">Dogs</button></h3><div id="a" hidden>Yes.</div>
         <h2 id="m">More</h2><button aria-controls="b">Cats</button><div id="b" hidden>No.</div>"""
     assert outline(folds) == [(("Dogs",), "q", "Yes."), (("More", "Cats"), "m", "No.")]
+
+
+def test_a_page_of_questions_is_not_one_fold():
+    body = """<h2 class="faq-title">Questions</h2>
+        <div class="faq-content"><h3 id="d">Dogs</h3><p>Yes.</p></div>"""
+    assert outline(body) == [(("Questions", "Dogs"), "d", "Yes.")]

@@ -84,7 +84,9 @@ def _named_folds(root: LexborNode) -> Iterator[Panel]:
         if title.tag not in (*HEADING_TAGS, "div", "dt", "p") or title.css_first(_DECLARED):
             continue
         body = next(_following(title), None)
-        if body and _is_named(title, _FOLD_TITLE) and _is_named(body, _FOLD_BODY):
+        is_pair = body and _is_named(title, _FOLD_TITLE) and _is_named(body, _FOLD_BODY)
+        # A whole page of questions may have a title and a body under such names.
+        if body and is_pair and body.css_first(HEADINGS) is None:
             yield Panel(body, title, is_tab=False, needs_script=True)
 
 
