@@ -22,7 +22,7 @@ def test_every_setting_is_listed_with_its_default():
     rows = re.findall(r"(?m)^\| `(\w+)` \| (?:`(.*?)`|unset) \|", manual("settings"))
     defaults = {name: field.default for name, field in Settings.model_fields.items()}
     assert {name: json.loads(default or "null") for name, default in rows} == {
-        name: str(value) if isinstance(value, Path) else value or None
+        name: str(value) if isinstance(value, Path) else None if value in ("", ()) else value
         for name, value in defaults.items()
     }
 

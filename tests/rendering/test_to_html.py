@@ -81,6 +81,21 @@ def test_names_and_sums_stay_as_written(text):
     assert Reader(*text).finish() == f"<p>{text}</p>"
 
 
+@pytest.mark.parametrize("text", ["*.html and **/*.md", "src/**/a or b/**/c", "a_*.py, b/*/c_*.py"])
+def test_globs_keep_their_asterisks(text):
+    assert Reader(*text).finish() == f"<p>{text}</p>"
+    assert whole(f"**.env** {text} **/ask/**").count("<strong>") == 2
+
+
+def test_a_cell_can_hold_a_line_break_and_a_pipe_in_code():
+    table = "| a | b |\n|-|-|\n| one<br>two<BR />`<br>` | `x | y` `p \\| q` |\n\n<br> `a|b`"
+    reader = Reader(*table)
+    html = reader.finish()
+    assert "<td>one<br>two<br><code>&lt;br&gt;</code></td>" in html
+    assert "<td><code>x | y</code> <code>p | q</code></td>" in html
+    assert html.endswith("<p>&lt;br&gt; <code>a|b</code></p>")
+
+
 def test_emphasis_still_works_beside_them():
     expected = "<p><strong>2*3</strong> <em>a</em> <strong>粗</strong>体 <strong>re</strong>do</p>"
     assert whole("**2*3** *a* **粗**体 **re**do") == expected
@@ -143,7 +158,7 @@ def test_one_paragraph_reaches_the_no_script_page_before_it_ends():
         ("Claim. ", "More.", "<p>Claim.@ More.</p>"),
         ("- **Claim.**\n\n", "- More", "<strong>Claim.</strong>@</p>"),
         ("Use `a", "b` now", "<code>ab</code>@ now"),
-        ("```\ncode\n```\n", "After", "code\n</code></pre>@<p>After"),
+        ("```\ncode\n```\n", "After", "code\n</code></pre>@</div><p>After"),
         ("```\ncode", "\nmore\n```", "code\nmore\n</code></pre>@"),
         ("|a|b|\n|-|-|\n| 1 | 2 |\n", "", "<td>2@</td>"),
         ("[the", " guide](/ok).", "the guide</a>@."),

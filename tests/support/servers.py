@@ -61,9 +61,10 @@ class Events:
 
     def __init__(self, body):
         frames = re.findall(r"event: (\w+)\ndata: (.*)\n\n", body)
-        self.all = [(name, json.loads(data)) for name, data in frames]
+        self.wire = [(name, json.loads(data)) for name, data in frames]
+        self.all = [(name, data) for name, data in self.wire if name != "resume"]
         self.names = [name for name, _ in self.all]
-        assert self.names[0] == "sources"
+        assert (self.wire[0][0], self.wire[-1]) == ("sources", self.all[-1])
         assert [n for n in self.names if n in ("done", "error")] == self.names[-1:]
         self.text = "".join(data["text"] for data in self.named("text"))
         self.citations = self.named("citation")

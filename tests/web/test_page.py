@@ -85,4 +85,4 @@ def test_a_site_under_a_path_on_another_host_is_linked_there(serve):
         key=None, api_url="https://ask.example", allowed_origins=[site], contact_url="/c"
     )
     page = server.http.post("/repo/ask/", data={"question": "Can logs rotate to Kubernetes?"}).text
-    assert f'href="{site}/guide/logs.html#' in page and 'href="https://me.example/c"' in page
+    assert f'href="{site}/guide/logs.html#' in page and 'href="https://me.example/repo/c"' in page

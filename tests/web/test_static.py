@@ -77,7 +77,7 @@ def test_validators_ranges_and_cache_headers(server):
         assert again.status_code == 304
     assert server.http.get("/a.css", headers={"Range": "bytes=0-2"}).content == CSS[:3]
     assert "immutable" in server.http.get("/app.3f9a1c2e.js").headers["cache-control"]
-    assert "max-age=3600" in server.http.get("/logo.png").headers["cache-control"]
+    assert server.http.get("/logo.png").headers["cache-control"] == "no-cache"
 
 
 def test_a_pages_own_charset_is_not_overruled(server):

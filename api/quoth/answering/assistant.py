@@ -18,12 +18,14 @@ from quoth.answering.claude.prompt import Prompt, with_selection
 from quoth.answering.claude.reply import CallFailed
 from quoth.answering.claude.rounds import Rounds
 from quoth.answering.context import Context, gather
-from quoth.answering.events import Done, Error, Event, Label, Mode, Reason, Sources, Status, Text
+from quoth.answering.events import Done, Error, Event, Mode, Reason, Sources, Status, Text
 from quoth.answering.greetings import greeting_in
 from quoth.answering.history import Turn
+from quoth.answering.notices import SETBACKS, error_for, notices
 from quoth.answering.question import Question
 from quoth.answering.quotes.choice import Quotes, choose
 from quoth.answering.quotes.excerpts import quote
+from quoth.answering.receipts import Receipt, Receipts
 from quoth.answering.services import Services
 from quoth.indexing.search import BYTES_PER_TOKEN, Index
 from quoth.labels import labels_for
@@ -38,11 +40,6 @@ answer_logger = logging.getLogger("quoth.answers")
 
 _USUAL_OVERHEAD_TOKENS = 2000
 _USUAL_ANSWER_TOKENS = 300
-_MESSAGES = {
-    "refused": "The assistant declined to answer this.",
-    "timeout": "The answer took too long. Try again.",
-    "internal": "Something went wrong. Try again.",
-}
 
 
 class Assistant:
@@ -52,6 +49,7 @@ class Assistant:
         self.index = index
         self.settings = settings
         self.services = services
+        self.receipts = Receipts(services.secrets, services.clock)
         self.model = services.claude and Model(
             services.claude,
             services.breaker,
@@ -69,7 +67,10 @@ class Assistant:
     async def accept(self, question: Question, visitor: str, origin: str = "") -> "Answer":
         """Raises Refusal. Nothing of the site's day is used until the answer is read."""
         await self.services.limiter.admit(visitor, visitor_rate(self.settings))
-        turns = self.services.history.unseal(question.history)
+        if question.resume:
+            turns = self.receipts.redeem(question.resume)
+        else:
+            turns = self.services.history.unseal(question.history)
         return Answer(self, question, turns, visitor, origin)
 
 
@@ -85,7 +86,12 @@ class Answer:
         self._citer = Citer(assistant.index, origin)
         self._assistant = assistant
         self._question = question
-        self._turns = turns
+        self._asked = with_selection(question.question, (question.selection or "")[:1000])
+        # To ask again what was cut off is to retry it.
+        is_retry = turns and turns[-1].is_cut and turns[-1].question == self._asked
+        self._turns = turns[:-1] if is_retry else turns
+        # A refused turn stays out of the history, or it would be refused again each time.
+        self.is_refused = False
         self._visitor = visitor
         self._id = secrets.token_urlsafe(16)
         self._started = time.monotonic()
@@ -136,6 +142,15 @@ class Answer:
             self._log(record)
             self._announce(record)
 
+    def receipt(self) -> Receipt:
+        """For a reader who may leave before the end. Ask for another once it is refused."""
+        return self._assistant.receipts.issue(self._turns, None if self.is_refused else self._asked)
+
+    def history_so_far(self) -> str:
+        """The history if the answer goes no further."""
+        cut = [] if self.is_refused else [Turn.cut(self._asked, "".join(self._pieces))]
+        return self._assistant.services.history.seal(self._turns + cut)
+
     def link(self, href: str) -> str | None:
         """The address that a link in the answer may have, or None if it must stay text."""
         sent = self._rounds.prompt.shown if self._rounds else []
@@ -177,8 +192,8 @@ class Answer:
             if self._citer.cited and not failure.refused:
                 yield self._done(True, truncated=True)
                 return
-            # A refused question stays out of the history, or it would be refused again each turn.
-            async for event in self._quote(failure.reason, remember=not failure.refused):
+            self.is_refused = failure.refused
+            async for event in self._quote(failure.reason):
                 yield event
 
     def _prompt(self) -> Prompt:
@@ -205,7 +220,7 @@ class Answer:
             briefing=told,
         )
 
-    async def _quote(self, reason: Reason, *, remember: bool = True) -> AsyncGenerator[Event]:
+    async def _quote(self, reason: Reason) -> AsyncGenerator[Event]:
         self._reason = reason
         index, stated, chosen = self._assistant.index, self._stated, Quotes()
         if not stated or stated.is_fallback:
@@ -221,9 +236,11 @@ class Answer:
         yield Status("quoting")
         if self._pieces:
             yield Text("\n\n")
-        for event in quoting if self._quoted else [Text(self._say("nothing"))]:
+        # A model might have found what the search alone did not.
+        nothing = "unanswered" if reason in SETBACKS else "nothing"
+        for event in quoting if self._quoted else [Text(self._say(nothing))]:
             yield event
-        yield self._done(chosen.is_sure or stated is not None, remember=remember)
+        yield self._done(chosen.is_sure or stated is not None)
 
     def _say(self, label: str) -> str:
         return labels_for(self._question.lang or self._assistant.index.site.lang)[label]
@@ -239,25 +256,23 @@ class Answer:
         # If the API failed to turn the model's tags into citations, the site is not at fault.
         is_covered = grounded or (self._rounds and self._rounds.has_cite_tags)
         self._outcome = "grounded" if is_covered else "ungrounded"
-        asked = with_selection(self._question.question, (self._question.selection or "")[:1000])
-        turns = [*self._turns, Turn(asked, "".join(self._pieces))] if remember else self._turns
+        turns = self._turns
+        if remember and not self.is_refused:
+            turns = [*turns, Turn(self._asked, "".join(self._pieces))]
+        labels = notices(
+            self._reason,
+            grounded=grounded,
+            truncated=truncated,
+            quoted=bool(self._quoted),
+            has_contact=bool(self._assistant.settings.contact_url),
+        )
         history = self._assistant.services.history.seal(turns)
-        labels = self._labels(grounded, truncated)
         return Done(self._id, history, self._mode, grounded, truncated, self._reason, labels)
-
-    def _labels(self, grounded: bool, truncated: bool) -> list[Label]:
-        labels: list[Label] = ["truncated"] if truncated else []
-        if self._mode == "quotes" and self._quoted:
-            labels += ["quotes"] if grounded else ["closest", "quotes"]
-        elif self._mode == "claude" and not grounded:
-            labels.append("uncited")
-        if self._assistant.settings.contact_url and not grounded and self._reason != "greeting":
-            labels.append("contact")
-        return labels
 
     def _error(self, code: str) -> Error:
         self._outcome = "error"
-        return Error(code, _MESSAGES.get(code, "The answer was interrupted. Try again."))
+        self.is_refused |= code == "refused"
+        return error_for(code)
 
     def _elapsed_ms(self) -> int:
         return round(1000 * (time.monotonic() - self._started))

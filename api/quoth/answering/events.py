@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 Mode = Literal["claude", "quotes"]
-Label = Literal["truncated", "closest", "quotes", "uncited", "contact"]
+Label = Literal["unavailable", "limit", "truncated", "closest", "quotes", "uncited", "contact"]
 Reason = Literal["no_key", "budget", "unavailable", "greeting"]
 
 

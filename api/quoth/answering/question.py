@@ -17,6 +17,17 @@ def _tidy(text: str) -> str:
     return text.replace("\r\n", "\n").strip()
 
 
+class Resume(BaseModel):
+    """An unfinished answer's `resume` events, merged, with the text that arrived."""
+
+    model_config = ConfigDict(frozen=True, strict=True)
+
+    token: str = Field(max_length=LONGEST_HISTORY)
+    length: int = Field(0, ge=0)  # Of the signed text, in UTF-8 bytes.
+    mac: str = Field("", max_length=64)
+    text: str = Field("", max_length=LONGEST_HISTORY)
+
+
 class Question(BaseModel):
     model_config = ConfigDict(frozen=True, strict=True)
 
@@ -24,6 +35,7 @@ class Question(BaseModel):
         str, Field(min_length=1, max_length=LONGEST_QUESTION), AfterValidator(_tidy)
     ]
     history: str | None = Field(None, max_length=LONGEST_HISTORY)
+    resume: Resume | None = None  # Stands in for history.
     page: str | None = Field(None, max_length=4000)
     selection: str | None = Field(None, max_length=LONGEST_QUESTION)
     lang: str | None = Field(None, max_length=40)

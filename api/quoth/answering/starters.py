@@ -2,7 +2,7 @@
 
 from quoth.indexing.search import Index
 from quoth.indexing.store import Page
-from quoth.labels import LANGUAGES, labels_for
+from quoth.labels import LANGUAGES, labels_for, primary
 from quoth.pages.model import Kind
 
 _MOST_STARTERS = 4
@@ -10,7 +10,12 @@ _LONGEST_TOPIC = 70
 
 
 def starters_for(index: Index, page: Page | None, owners: tuple[str, ...], lang: str) -> list[str]:
-    """The page's own, or else the site's, or else some drawn from headings."""
+    """The page's own, or else the site's, or else some drawn from headings.
+
+    `lang` is the page's own tag. The site's starters are taken to be in the site's language.
+    """
+    if primary(lang) != primary(index.site.lang):
+        owners = ()
     if chosen := (page and page.starters) or owners:
         return list(chosen[:_MOST_STARTERS])
     labels = labels_for(lang)
@@ -20,7 +25,7 @@ def starters_for(index: Index, page: Page | None, owners: tuple[str, ...], lang:
             p.headings[-1] for p in passages if p.headings and p.sentences[0].kind == Kind.HEADING
         ]
     else:
-        pages = filter(index.editions.choose().allows, index.pages)
+        pages = filter(index.editions.choose({}, lang).allows, index.pages)
         topics = [best.title for best in sorted(pages, key=lambda each: -each.prior)[:10]]
     questions = [
         topic if topic.endswith(("?", "？", "؟")) else labels["about"].format(topic=topic)

@@ -11,7 +11,7 @@ _SHAPES_CODE = re.compile(r"[\n`~]")
 # A line that may yet become a list item, a fence, a rule or part of a table.
 _UNDECIDED = re.compile(r"[\s>#*+\-_`~|:=\d.)]*")
 _NO_CLAIM = re.compile(r"[\s>#*+\-_`~|:=]*|[\s>]*(?:```|~~~).*|\s*\d+[.)]\s*")
-_UNSETTLED_END = re.compile(r"(?:[*_`~\\\]|]|\]\([^()\s]*|&#?\w*|<[^\s>]*)\Z")
+_UNSETTLED_END = re.compile(r"(?:[*_`~\\\]|]|\*[./]|\]\([^()\s]*|&#?\w*|<[^\s>]*)\Z")
 _REDRAW_FRACTION = 50
 
 

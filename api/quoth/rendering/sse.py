@@ -7,22 +7,40 @@ import orjson
 
 from quoth.answering.assistant import Answer
 from quoth.answering.events import Citation, Done, Error, Event, Text
+from quoth.answering.receipts import Fields, Receipt
 from quoth.rendering.incremental import Append, Incremental, Redraw
 from quoth.rendering.to_html import CARET, Renderer
+
+# A comment, which clients skip.
+HEARTBEAT = b": waiting\n\n"
 
 
 async def event_stream(answer: Answer, labels: dict[str, str]) -> AsyncGenerator[bytes]:
     drawing = Incremental(Renderer(answer.link, labels["source"]))
+    receipt: Receipt | None = None
+    is_withdrawn = False
     async with aclosing(answer.events()) as events:
         async for event in events:
+            if answer.is_refused and not is_withdrawn:
+                is_withdrawn, receipt = True, answer.receipt()
+                yield _resume(receipt.opening)
             if isinstance(event, Text):
-                yield _frame(event) + _html(drawing.write(event.text))
+                # After its text, so that no cut leaves a client with proof of more than it has.
+                proof = receipt.add(event.text) if receipt else None
+                yield _frame(event) + _html(drawing.write(event.text)) + _resume(proof)
             elif isinstance(event, Citation):
                 yield _frame(event) + _html(drawing.cite(event))
             elif isinstance(event, Done | Error):
                 yield _html(drawing.finish()) + _frame(event)
+            elif receipt is None:
+                receipt = answer.receipt()
+                yield _frame(event) + _resume(receipt.opening)
             else:
                 yield _frame(event)
+
+
+def _resume(fields: Fields | None) -> bytes:
+    return encode_event(b"resume", fields) if fields else b""
 
 
 def _frame(event: Event) -> bytes:

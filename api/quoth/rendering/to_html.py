@@ -29,6 +29,11 @@ _OPEN_MARKS = re.compile(r"\\.|`+|\*+|~~")
 _LAST_MARKS = re.compile(r"(?<![*_~`\\])[*_~`\\]+\Z")
 _OPEN_LINK = re.compile(r"!?\[([^\[\]]*)\]\([^()\s]*\Z")
 _OPEN_TABLE = re.compile(r"(?:^|\n)\|.*\Z")
+_GLOB = re.compile(r"\*(?=\.[A-Za-z0-9{])|\*\*(?=/\*(?!\*))|(?<=/)\*\*?(?=/)")
+_BREAK = re.compile(r"(?i)<br ?/?>")
+_CODE_SPAN = re.compile(rf"(?<![`\\])(`{{1,3}})(?!`).+?(?:(?<!`)\1(?!`)|{CARET})")
+_PIPE = re.compile(r"(?<!\\)\|")
+_HIDDEN_PIPE = "\ufdd8"
 _BLANK_HEAD = re.compile(r"<thead><tr>(?:<th></th>)+</tr></thead>")
 
 
@@ -58,16 +63,19 @@ class Renderer:
     def _block(self, tokens: Sequence[Token]) -> str:
         # Lists are always loose. Otherwise a later blank line would reshape what was sent.
         html = []
+        in_table = False
         for token in tokens:
             tag = "h3" if token.type.startswith("heading") else token.tag
             if token.type == "inline":
-                html.append(self._inline(token.children or []))
+                html.append(self._inline(token.children or [], in_table))
             elif token.type in ("fence", "code_block"):
                 code, markers = self._lifted(token.content)
-                html.append(f'<pre tabindex="0" dir="ltr"><code>{code}</code></pre>{markers}')
+                pre = f'<pre tabindex="0" dir="ltr"><code>{code}</code></pre>'
+                html.append(f'<div class="code">{pre}{markers}</div>')
             elif tag == "table":
+                in_table = token.nesting > 0
                 opening = '<div class="table" tabindex="0"><table>'
-                html.append(opening if token.nesting > 0 else "</table></div>")
+                html.append(opening if in_table else "</table></div>")
             elif token.nesting < 0:
                 html.append(f"</{tag}>")
             else:
@@ -78,7 +86,7 @@ class Renderer:
                 html.append(f"<{tag}{extra}{start}>")
         return "".join(html)
 
-    def _inline(self, tokens: Sequence[Token]) -> str:
+    def _inline(self, tokens: Sequence[Token], in_table: bool) -> str:
         html = []
         links: list[str] = []  # The closing tag of each open link.
         waiting = ""
@@ -95,7 +103,7 @@ class Renderer:
                 waiting += markers
             elif token.nesting:
                 html.append(f"<{token.tag}>" if token.nesting > 0 else f"</{token.tag}>")
-            elif token.type in ("softbreak", "hardbreak"):
+            elif token.type in ("softbreak", "hardbreak") or (in_table and token.type == "br"):
                 html.append("<br>")
             elif links:
                 text, markers = self._lifted(token.content)
@@ -131,14 +139,39 @@ def _parser() -> MarkdownIt:
     # Any link parses, so that a forbidden one is shown as its text and not as raw Markdown.
     setattr(parser, "validateLink", lambda url: True)  # noqa: B010
     parser.inline.ruler.before("emphasis", "emphasis_marks", _emphasis_marks)
+    parser.inline.ruler.before("autolink", "break_tag", _break_tag)
+    parser.core.ruler.before("block", "hide_pipes", _hide_pipes)
+    parser.core.ruler.after("block", "show_pipes", _show_pipes)
     parser.core.ruler.before("inline", "close_marks", _close_marks)
     return parser
+
+
+def _break_tag(state: StateInline, silent: bool) -> bool:
+    """A table's cell has no other way to break a line. Elsewhere the tag stays text."""
+    tag = _BREAK.match(state.src, state.pos, state.posMax)
+    if tag is None:
+        return False
+    if not silent:
+        state.push("br", "", 0).content = tag[0]
+    state.pos = tag.end()
+    return True
+
+
+def _hide_pipes(state: StateCore) -> None:
+    """Rows are split before code is read, so a `|` in code would end its cell."""
+    if "|" in state.src:
+        state.src = _CODE_SPAN.sub(lambda code: _PIPE.sub(_HIDDEN_PIPE, code[0]), state.src)
+
+
+def _show_pipes(state: StateCore) -> None:
+    for token in state.tokens:
+        token.content = token.content.replace(_HIDDEN_PIPE, "|")
 
 
 def _emphasis_marks(state: StateInline, silent: bool) -> bool:
     """Where a reader would disagree with CommonMark on what is emphasis, side with the reader.
 
-    `2*3`, `a*b` and `__init__` stay as written, and `**注意：**请` is bold.
+    `2*3`, `a*b`, `*.md` and `__init__` stay as written, and `**注意：**请` is bold.
     """
     run = _MARK_RUN.match(state.src, state.pos, state.posMax)
     if run is None:
@@ -149,6 +182,8 @@ def _emphasis_marks(state: StateInline, silent: bool) -> bool:
     closes = seen[marks] % 2 == 1
     if marks[0] == "_":
         literal = len(marks) > 1
+    elif _GLOB.match(state.src, state.pos):
+        literal = True
     else:
         in_word = re.fullmatch(r"[A-Za-z0-9)\]][A-Za-z0-9(]", before + after) is not None
         literal = in_word and (not closes or (before + after).isdigit())
@@ -185,7 +220,7 @@ def _close_marks(state: StateCore) -> None:
         before, after = text[mark.start() - 1 : mark.start()], text[mark.end() : mark.end() + 1]
         if closers and mark[0] == closers[-1]:
             closers.pop()
-        elif in_code or mark[0][0] == "\\":
+        elif in_code or mark[0][0] == "\\" or _GLOB.match(text, mark.start()):
             continue
         elif mark[0][0] == "`" or not (after.isspace() or re.match(r"[A-Za-z0-9)\]]", before)):
             closers.append(mark[0])

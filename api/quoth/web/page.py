@@ -33,7 +33,7 @@ class AskPage:
         self._labels = labels_for(fields.get("lang") or site.lang)
         self._fields = {name: fields.get(name, "") for name in ("history", "page", "lang")}
         self._parts: Any = templates("quoth.web").get_template("ask.html").module
-        self._contact = served.settings.contact_url and urljoin(origin, served.settings.contact_url)
+        self._contact = served.contact and urljoin(origin, served.contact)
         frame = site.frame or plain_frame(site.name, self._labels["lang"], site.ask_path)
         if origin:
             frame = _with_absolute_links(frame, f"{origin}{served.ask_root}/")
@@ -42,7 +42,9 @@ class AskPage:
     def form(self, question: str = "") -> str:
         served, address = self._served, self._fields["page"]
         page = served.index.page_at(address) if address else None
-        starters = starters_for(served.index, page, served.settings.starters, self._labels["lang"])
+        starters = starters_for(
+            served.index, page, served.settings.starters, self._fields["lang"] or served.site.lang
+        )
         return self._opening() + self._closing(question, starters)
 
     def refused(self, refusal: Refusal, question: str) -> str:

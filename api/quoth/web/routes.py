@@ -11,11 +11,13 @@ from starlette.types import Message, Receive, Scope, Send
 
 from quoth.answering.question import LONGEST_QUESTION, Question
 from quoth.answering.starters import starters_for
+from quoth.answering.suggestions import suggest
 from quoth.ask_frame import STYLESHEET, stylesheet
 from quoth.errors import Refusal, StoreDown
 from quoth.labels import labels_for
+from quoth.limits.arithmetic import Rate
 from quoth.limits.limiter import visitor_rate
-from quoth.rendering.sse import event_stream
+from quoth.rendering.sse import HEARTBEAT, event_stream
 from quoth.web import guards
 from quoth.web.bundle import compressed_response, scripts
 from quoth.web.hosts import host_of
@@ -25,6 +27,8 @@ from quoth.web.streaming import AnswerResponse
 
 # An agent needs several requests for what a visitor does in one.
 _MCP_RATE_TIMES = 3
+# Each pause in typing is a search, and a whole office may share one address.
+_SEARCH_RATE = Rate(burst=300, per_second=20)
 _PAGE_HEADERS = {
     "Cache-Control": "no-store, no-transform",
     "Content-Security-Policy": "frame-ancestors 'self'; object-src 'none'; base-uri 'none'",
@@ -33,6 +37,7 @@ _PAGE_HEADERS = {
 _SERVER_LABELS = frozenset(
     {"ask", "source", "nothing", "expired", "helpful", "summarise", "about", "earlier", "offline"}
     | {"to_claude", "to_model", "to_site", "kept", "not_kept", "hello", "welcome"}
+    | {"may_claude", "may_model", "not_found", "unanswered"}
 )
 
 router = APIRouter()
@@ -59,7 +64,7 @@ async def stream(request: Request) -> Response:
     question = await guards.read_json(request, Question)
     answer = await served.assistant.accept(question, _visitor(request), _link_origin(request))
     chunks = event_stream(answer, labels_for(question.lang or served.site.lang))
-    return AnswerResponse(chunks, "text/event-stream", served.settings.answer_timeout_s)
+    return AnswerResponse(chunks, "text/event-stream", served.settings.answer_timeout_s, HEARTBEAT)
 
 
 @router.head("/", include_in_schema=False)
@@ -112,17 +117,31 @@ async def script(request: Request, name: str) -> Response:
     return compressed_response(request, scripts()[name], "text/javascript")
 
 
+@router.get("/search")
+async def search(request: Request, q: str = "", page: str = "") -> Response:
+    """The sections that best match what has been typed so far."""
+    served = _served(request)
+    guards.check_origin(request, served.origins)
+    if len(q) > LONGEST_QUESTION:
+        raise Refusal(413, "too_large", f"q can be at most {LONGEST_QUESTION} characters.")
+    await served.services.limiter.admit(f"search:{_visitor(request)}", _SEARCH_RATE)
+    results = suggest(served.index, q, page or None, _link_origin(request)) if q.strip() else []
+    body = orjson.dumps({"results": results})
+    return Response(body, media_type="application/json", headers={"Cache-Control": "no-store"})
+
+
 @router.get("/panel")
 async def panel(request: Request, page: str = "", lang: str = "") -> Response:
     """What the chat needs for one page, in one language."""
     served = _served(request)
     found = served.index.page_at(page) if page else None
-    labels = labels_for(lang or (found and found.lang) or served.site.lang)
+    lang = lang or (found and found.lang) or served.site.lang
+    labels = labels_for(lang)
     setup = {
         "labels": {name: text for name, text in labels.items() if name not in _SERVER_LABELS},
-        "starters": starters_for(served.index, found, served.settings.starters, labels["lang"]),
+        "starters": starters_for(served.index, found, served.settings.starters, lang),
         "notice": served.notice(labels),
-        "contact": served.settings.contact_url,
+        "contact": served.contact,
         "feedback": served.settings.question_log,
     }
     return compressed_response(request, orjson.dumps(setup), "application/json")

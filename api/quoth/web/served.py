@@ -6,6 +6,7 @@ import logging
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+from urllib.parse import urlsplit
 
 from quoth.answering.assistant import Assistant
 from quoth.answering.services import Services
@@ -47,6 +48,15 @@ class Served:
             return asked_from
         api_url = self.settings.api_url
         return next((o for o in self.origins if api_url and o != origin_of(api_url)), "")
+
+    @property
+    def contact(self) -> str:
+        """`contact_url`. A path starts at the site's root, unless it already has the base path."""
+        url, base = self.settings.contact_url, self.site.base_path
+        if not url.startswith("/") or url.startswith("//"):
+            return url
+        has_base = f"{urlsplit(url).path}/".startswith(base)
+        return url if has_base else base + url.removeprefix("/")
 
     def notice(self, labels: dict[str, str]) -> str:
         return notice(labels, self.settings, has_key=bool(self.assistant.model))

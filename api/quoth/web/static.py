@@ -126,5 +126,5 @@ def _content_type(file: Path) -> str:
 def _cache_control(name: str, content_type: str) -> str:
     if _FINGERPRINT.search(name):
         return "public, max-age=31536000, immutable"
-    is_media = content_type.startswith(("image/", "font/", "audio/", "video/"))
-    return "public, max-age=3600" if is_media else "no-cache"
+    # A picture can state a fact that a publish has changed. A font cannot.
+    return "public, max-age=3600" if content_type.startswith("font/") else "no-cache"
