@@ -34,7 +34,7 @@ STATE_NAMES = (
 )
 # These describe a release's pages, and go back with them. All others stay as last published.
 CONTENT_SETTINGS = frozenset(
-    {"site_url", "api_url", "ask_path", "starters", "default_version"}
+    {"site_url", "api_url", "ask_path", "starters", "shortcut", "default_version"}
     | {"content_selector", "exclude", "include", "llms_txt", "llms_full_txt"}
     | {"embedding_model", "embed_all"}
 )

@@ -111,6 +111,7 @@ class Settings(BaseSettings):
 
     contact_url: str = Field("", pattern=r"^(?i:https?://|mailto:|/)\S*$|^$")
     starters: Annotated[tuple[str, ...], NoDecode, Split] = ()
+    shortcut: bool = False
 
     site_url: Address | None = None
     api_url: Address | None = None

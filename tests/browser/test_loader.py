@@ -5,7 +5,7 @@ import pytest
 from playwright.sync_api import expect
 
 from quoth.labels import LANGUAGES
-from quoth.publishing.button import LOADER_HASH
+from quoth.publishing.button import LOADER_HASH, SHORTCUT_HASH
 from tests.support.servers import StaticHost, ThreadServer, free_port
 from tests.support.sites import TEAPOT, page
 
@@ -79,6 +79,40 @@ def test_it_all_works_under_a_strict_policy_with_no_cookies(serve, visit):
     expect(visitor.panel).to_have_css("width", "420px")
     assert [text for text in complaints if "Policy" in text] == []
     assert visitor.page.context.cookies() == []
+
+
+@pytest.mark.parametrize("script", [True, False])
+def test_the_corner_button_clears_the_footer_and_is_not_printed(serve, visit, script):
+    policy = f'<meta http-equiv="Content-Security-Policy" content="{CSP}">'
+    body = "<p>Text.</p>" * 60 + '<footer dir="rtl"><a href="/">Imprint</a></footer>'
+    server = serve(TEAPOT | {"long.html": page("Long", body, head=policy)})
+    visitor = visit(f"{server.url}/long.html", (390, 760), java_script_enabled=script)
+    expect(visitor.button).to_have_css("position", "fixed")
+    visitor.page.evaluate("scrollTo(0, 1e6)")
+    link = visitor.page.get_by_text("Imprint").bounding_box()
+    assert link["y"] + link["height"] <= visitor.button.bounding_box()["y"]
+    assert visitor.requested("/ask/") == []
+    visitor.page.emulate_media(media="print")
+    expect(visitor.button).to_be_hidden()
+
+
+@pytest.mark.parametrize("keys", ["Control+k", "Meta+k"])
+def test_the_shortcut_opens_the_panel_under_a_strict_policy(serve, visit, keys):
+    policy = f"""<meta http-equiv="Content-Security-Policy" content="{CSP} '{SHORTCUT_HASH}'">"""
+    pages = TEAPOT | {"strict.html": page("Strict", "<a data-quoth></a><p>Text.</p>", head=policy)}
+    visitor = visit(serve(pages, shortcut=True).url + "/strict.html")
+    for other in ("k", "Control+Shift+k", "Control+Alt+k"):
+        visitor.page.keyboard.press(other)
+    assert visitor.requested("chat.js") == []
+    visitor.page.keyboard.press(keys)
+    expect(visitor.input).to_be_focused()
+
+
+def test_the_shortcut_outlives_a_swap_of_the_body(serve, visit):
+    visitor = visit(serve(shortcut=True).url)
+    visitor.page.evaluate("document.body.replaceWith(document.body.cloneNode(true))")
+    visitor.page.keyboard.press("Control+k")
+    expect(visitor.input).to_be_focused()
 
 
 def test_without_script_the_button_leads_to_a_form_that_cites(serve, visit):

@@ -2,15 +2,16 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from quoth.publishing.button import LOADER, Button, api_address
+from quoth.publishing.button import LOADER, LOADER_HASH, SHORTCUT, SHORTCUT_HASH, Button, api_address
 from quoth.settings import Settings
-from tests.support.sites import TEAPOT, configure, page, run, snapshot, write
+from tests.support.sites import ROOT, TEAPOT, configure, page, run, snapshot, write
 
 BUTTON = Button("ask", "", "en")
 CORNER = BUTTON.html("./", "", corner=True)
 
 
-def test_the_loader_is_tiny():
+def test_the_loader_is_tiny_and_has_the_hash_that_owners_allow():
+    assert LOADER_HASH == "sha256-oRkfhW1MMMdgi09Yt2uRb6XEBIBUOM8l3WEL1EipJ7o="
     assert len(LOADER.encode()) <= 350
 
 
@@ -65,6 +66,7 @@ def test_index_changes_nothing_unless_asked_and_then_only_once(tmp_path):
     assert once.keys() - before.keys() == {
         "ask/index.html",
         "ask/ask.css",
+        "quoth-button.css",
         "llms.txt",
         "llms-full.txt",
     }
@@ -89,3 +91,66 @@ def test_a_site_with_its_own_ask_page_is_told_and_can_choose_another_path(tmp_pa
     configure(tmp_path, ask_path="help/me")
     assert "Indexed 6 pages" in run(tmp_path, "index", "html", "--add-button").stdout
     assert 'data-quoth="./help/me/chat.js"' in (site / "index.html").read_text()
+
+
+def test_the_manual_gives_the_shortcuts_hash():
+    assert f"'{SHORTCUT_HASH}'" in (ROOT / "content/pages/09-panel.md").read_text()
+
+
+@pytest.mark.parametrize("body", ["x", "<a data-quoth></a>", BUTTON.html("/", "")])
+def test_the_shortcut_comes_and_goes_with_its_setting(body):
+    keyed, without = Button("ask", "", "en", shortcut=True), BUTTON.add(body.encode(), "./")
+    once = keyed.add(without, "./")
+    assert once.count(SHORTCUT.encode()) == once.count(LOADER.encode()) == 1
+    assert keyed.add(once, "./") == once and BUTTON.add(once, "./") == without
+
+
+def test_a_corner_button_from_the_first_release_is_replaced():
+    old = (
+        '<quoth-corner role="complementary" aria-label="Ask this site"><a href="./ask/" '
+        'data-quoth="./ask/chat.js" data-css="position:fixed" rel="nofollow">Ask</a>'
+        f"<script>{LOADER}</script><noscript><style>a[data-quoth]{{position:fixed}}</style>"
+        "</noscript></quoth-corner>"
+    )
+    assert BUTTON.add(f"x{old}</body>".encode(), "./").decode() == f"x{CORNER}</body>"
+
+
+@pytest.mark.parametrize("mark", ["data-quoth", 'data-quoth=""', "href=# data-quoth='true'"])
+def test_a_placeholder_takes_the_corners_place_and_follows_the_settings(mark):
+    body = f'<nav><a class="é b"\r\n{mark}><b>Help</b></a></nav><a data-quoth></a>{CORNER}'
+    filled = BUTTON.add(body.encode(), "./")
+    assert filled.decode() == (
+        '<nav><a href="./ask/" data-quoth="./ask/chat.js" data-placed="" class="é b" '
+        f'rel="nofollow"><b>Help</b></a><script>{LOADER}</script></nav>'
+    )
+    assert Button("help", "", "en").add(filled, "./") == filled.replace(b"/ask/", b"/help/")
+
+
+@pytest.mark.parametrize("inert", ["<!-- @ -->", "<script>'@'</script>"])
+def test_a_placeholder_that_is_no_element_is_passed_over(inert):
+    body = inert.replace("@", "<a data-quoth></a>")
+    assert BUTTON.add(body.encode(), "./").decode() == body + CORNER
+
+
+def test_a_button_that_the_owner_wired_up_is_left_alone():
+    body = b"<a href=/ask/ data-quoth=/ask/chat.js>Ask</a><script src=/loader.js></script>"
+    assert BUTTON.add(body, "./") == body
+
+
+def test_the_link_carries_a_language_that_has_no_labels():
+    assert 'href="./ask/?lang=it"' in BUTTON.html("./", "it-CH")
+
+
+def test_with_the_api_elsewhere_a_translation_leads_to_a_form_in_its_language(tmp_path):
+    german = '<html lang="de"><title>Hafen</title><p>Der Hafen ist offen.</p>'
+    site = write(tmp_path / "html", TEAPOT | {"de.html": german})
+    configure(tmp_path, api_url="https://api.example")
+    run(tmp_path, "index", "html", "--add-button")
+    assert 'href="./ask/index.de.html?lang=de"' in (site / "de.html").read_text()
+    form = (site / "ask/index.de.html").read_text()
+    assert '<html lang="de"' in form and "https://api.example/ask/" in form
+    run(tmp_path, "index", "html", "--add-button")
+    assert (site / "ask/index.de.html").read_text() == form
+    configure(tmp_path)
+    assert "Indexed 6 pages" in run(tmp_path, "index", "html", "--add-button").stdout
+    assert not (site / "ask/index.de.html").exists()

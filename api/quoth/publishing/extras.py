@@ -6,10 +6,11 @@ from pathlib import Path
 from quoth import ask_frame, files
 from quoth.errors import QuothError
 from quoth.indexing.store import Site
+from quoth.labels import LANGUAGES, primary
 from quoth.pages.model import Document, Kind
 from quoth.pages.passages import split_passages, split_sentences
 from quoth.pages.to_markdown import escape, page_markdown
-from quoth.publishing.button import api_address
+from quoth.publishing.button import api_address, translated_ask_page
 from quoth.settings import Settings
 
 _SIGNATURE = "<!-- Written by Quoth. A file of your own with this name is left alone. -->"
@@ -28,10 +29,11 @@ def has_ask_page(folder: Path, ask_path: str) -> bool:
 def check_ask_path(folder: Path, ask_path: str) -> None:
     """Raises QuothError if the site has pages of its own where the Ask routes go."""
     ours = has_ask_page(folder, ask_path)
+    written = ("index.html", ask_frame.STYLESHEET, *map(translated_ask_page, LANGUAGES))
     own = [
         f"{ask_path}/{path}"
         for path in files.walk(folder / ask_path)
-        if not (ours and path.startswith(("index.html", ask_frame.STYLESHEET))) and path[0] != "."
+        if not (ours and path.startswith(written)) and path[0] != "."
     ]
     own += [path for path in (ask_path, f"{ask_path}.html") if (folder / path).is_file()]
     if own:
@@ -42,11 +44,7 @@ def check_ask_path(folder: Path, ask_path: str) -> None:
 
 
 def write_extras(folder: Path, site: Site, documents: list[Document], settings: Settings) -> None:
-    frame = site.frame or ask_frame.plain_frame(site.name, site.lang, site.ask_path)
-    page = ask_frame.offline_page(frame, site.lang, api_address(settings, site.base_path), settings)
-    files.replace(folder / site.ask_path / "index.html", page.encode())
-    files.replace(folder / site.ask_path / ask_frame.STYLESHEET, ask_frame.stylesheet())
-
+    _write_ask_pages(folder / site.ask_path, site, settings)
     documents = sorted(documents, key=lambda document: document.url)
     for name, wanted, lines in (
         ("llms.txt", settings.llms_txt, _summary(site, documents)),
@@ -59,6 +57,22 @@ def write_extras(folder: Path, site: Site, documents: list[Document], settings: 
             files.replace(file, "".join(lines).encode())
         else:
             file.unlink(missing_ok=True)
+
+
+def _write_ask_pages(folder: Path, site: Site, settings: Settings) -> None:
+    api = api_address(settings, site.base_path)
+
+    def write(name: str, lang: str) -> None:
+        frame = site.frame or ask_frame.plain_frame(site.name, lang, site.ask_path)
+        files.replace(folder / name, ask_frame.offline_page(frame, lang, api, settings).encode())
+
+    write("index.html", site.lang)
+    files.replace(folder / ask_frame.STYLESHEET, ask_frame.stylesheet())
+    for language in LANGUAGES:
+        if api and language != primary(site.lang):
+            write(translated_ask_page(language), language)
+        else:
+            (folder / translated_ask_page(language)).unlink(missing_ok=True)
 
 
 def is_owners_llms_file(file: Path) -> bool:

@@ -13,7 +13,7 @@ from quoth.errors import QuothError
 from quoth.home import Home
 from quoth.indexing.store import Site
 from quoth.indexing.writer import next_index, write_index
-from quoth.publishing.button import Button, api_address, relative_root
+from quoth.publishing.button import Button, has_corner, relative_root, write_corner_stylesheet
 from quoth.publishing.extras import check_ask_path, has_ask_page, write_extras
 from quoth.reading.facts import read_front
 from quoth.reading.reader import LARGEST_PAGE_MB
@@ -93,8 +93,11 @@ def _folder_name(home: Home, folder: Path) -> str:
 
 
 def _add_buttons(home: Home, folder: Path, site: Site, indexed: set[str]) -> None:
-    button = Button(site.ask_path, api_address(home.settings, site.base_path), site.lang)
+    button = Button.of(home.settings, site.base_path, site.lang)
+    needs_stylesheet = False
     for path in progress(html_files(folder, home), "Adding the button"):
+        if path.startswith(f"{site.ask_path}/"):
+            continue
         file = folder / path
         if file.is_symlink() or not file.is_file() or file.stat().st_size > LARGEST_PAGE_MB * 10**6:
             continue
@@ -103,4 +106,8 @@ def _add_buttons(home: Home, folder: Path, site: Site, indexed: set[str]) -> Non
         if (path in indexed and b"<" in page) or _WHOLE_PAGE.search(page):
             # An error page is shown at every depth, where a relative link would lead nowhere.
             root = site.base_path if site.url or path == "404.html" else relative_root(path)
-            files.replace(file, button.add(page, root))
+            page = button.add(page, root)
+            files.replace(file, page)
+            needs_stylesheet = needs_stylesheet or has_corner(page)
+    if needs_stylesheet:
+        write_corner_stylesheet(folder)

@@ -1,16 +1,19 @@
-"""Heading ids and a table of contents, for a theme that asks for them."""
+"""Heading ids, a table of contents and teasers, for a theme that asks for them."""
 
 import re
 from collections import Counter
-from html import unescape
+from html import escape, unescape
 from typing import NamedTuple
 
 import regex
+from selectolax.lexbor import LexborHTMLParser
 
 from quoth.pages.analyser import fold
 
 _HEADING = re.compile(r"<!--.*?-->|<h([1-6])\b([^>]*)>(.{0,2000}?)</h\1>", re.DOTALL)
 _ID = re.compile(r"""\sid=["']([^"']+)""")
+_CELL = re.compile(r"<(t[dh])\b(?=[^<>]*>(.{0,400}?)</t[dh]>)", re.DOTALL)
+_LONGEST_UNWRAPPED_CELL = 20
 # Those of the theme and the Ask page.
 _RESERVED = ("main", "menu")
 
@@ -36,7 +39,7 @@ def outline(content: str) -> Outline:
         if not match[1]:
             return match[0]
         level, attributes, inner = match.groups()
-        text = " ".join(unescape(re.sub("<[^>]*>", "", inner)).split()).removesuffix("¶")
+        text = _text(inner).removesuffix("¶")
         if own := _ID.search(attributes):
             name = unescape(own[1])
         else:
@@ -50,6 +53,25 @@ def outline(content: str) -> Outline:
             headings.append(Heading(int(level), name, text))
         return f"<h{level}{attributes}>{inner}</h{level}>"
 
-    html = _HEADING.sub(label, content)
+    html = _CELL.sub(_mark_if_short, _HEADING.sub(label, content))
     # What scrolls sideways has to be reachable by keyboard.
     return Outline(re.sub(r"<(pre|table)\b(?![^>]*tabindex)", r'<\1 tabindex="0"', html), headings)
+
+
+def teaser(summary: str) -> str:
+    """A summary as one line of HTML, without the parts that do not read as sentences."""
+    tree = LexborHTMLParser(str(summary))
+    tree.strip_tags(["h1", "h2", "h3", "h4", "h5", "h6", "pre", "table", "script", "style"])
+    for block in tree.css("p, li, dt, dd, div, br, figcaption"):
+        block.insert_after(" ")
+    return escape(" ".join(tree.text().split()))
+
+
+def _mark_if_short(cell: re.Match[str]) -> str:
+    """CSS can give a column a least width, but cannot tell which cells have no need of it."""
+    is_short = len(_text(cell[2])) <= _LONGEST_UNWRAPPED_CELL
+    return f"{cell[0]} data-short" if is_short else cell[0]
+
+
+def _text(html: str) -> str:
+    return " ".join(unescape(re.sub("<[^>]*>", "", html)).split())

@@ -15,9 +15,10 @@ from markupsafe import Markup
 from quoth.errors import QuothError
 from quoth.home import Home
 from quoth.pages.urls import is_html
+from quoth.publishing.button import CORNER_STYLESHEET, has_corner, write_corner_stylesheet
 from quoth.publishing.finish import finish_pelican, go_live
 from quoth.publishing.pelican.front_matter import header, standing
-from quoth.publishing.pelican.outline import outline
+from quoth.publishing.pelican.outline import outline, teaser
 from quoth.publishing.pelican.output import sweep_output
 from quoth.publishing.pelican.run import PelicanRun, site_path
 from quoth.reading.regions import DRAFT_MARK, IGNORE_ATTRIBUTE
@@ -60,7 +61,7 @@ def quoth_button(context: Context, label: str = "") -> Markup:
 def _start(pelican: Any) -> None:
     settings = pelican.settings
     settings["JINJA_GLOBALS"] = {"quoth_button": quoth_button, **settings["JINJA_GLOBALS"]}
-    filters = {"quoth_outline": outline, "quoth_path": site_path}
+    filters = {"quoth_outline": outline, "quoth_teaser": teaser, "quoth_path": site_path}
     settings["JINJA_FILTERS"] = filters | settings["JINJA_FILTERS"]
     # Plugins that build a sub-site for each language start Pelican again from inside a run.
     if not (_runs and _current_run().generators):
@@ -112,8 +113,15 @@ def _written(path: str, context: dict[str, Any]) -> None:
         # So that `quoth index` and `quoth publish --from`, which see only HTML, know it too.
         mark = IGNORE_ATTRIBUTE if kind == "withheld" else DRAFT_MARK
         page = _BODY.sub(rb"\g<0> " + mark.encode(), page, count=1)
-    if page.strip():
-        file.write_bytes(run.button.add(page, run.root_from(name)))
+    if not page.strip():
+        return
+    # Many themes state the site's language on every page, so a translation's own comes first.
+    is_translation = content and not content.in_default_lang
+    page = run.button.add(page, run.root_from(name), content.lang if is_translation else "")
+    file.write_bytes(page)
+    if CORNER_STYLESHEET not in run.rendered and has_corner(page):
+        write_corner_stylesheet(run.output)
+        run.rendered.add(CORNER_STYLESHEET)
 
 
 def _finish(pelican: Any) -> None:

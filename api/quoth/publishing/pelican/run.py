@@ -14,7 +14,7 @@ from quoth.home import Home
 from quoth.indexing.store import Site
 from quoth.labels import labels_for
 from quoth.pages.urls import url_of
-from quoth.publishing.button import Button, api_address, relative_root
+from quoth.publishing.button import Button, relative_root
 from quoth.publishing.pelican.front_matter import standing
 from quoth.reading.reader import Entry, split_starters
 from quoth.reading.survey import is_included
@@ -45,8 +45,7 @@ class PelicanRun:
 
     @property
     def button(self) -> Button:
-        api = api_address(self.home.settings, self.base_path)
-        return Button(self.home.settings.ask_path, api, self.settings["DEFAULT_LANG"])
+        return Button.of(self.home.settings, self.base_path, self.settings["DEFAULT_LANG"])
 
     def root_from(self, output_file: str) -> str:
         relative = self.settings["RELATIVE_URLS"]
