@@ -2,7 +2,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from quoth.publishing.button import LOADER, LOADER_HASH, SHORTCUT, SHORTCUT_HASH, Button, api_address
+from quoth.publishing.button import (
+    LOADER,
+    LOADER_HASH,
+    SHORTCUT,
+    SHORTCUT_HASH,
+    Button,
+    api_address,
+)
 from quoth.settings import Settings
 from tests.support.sites import ROOT, TEAPOT, configure, page, run, snapshot, write
 

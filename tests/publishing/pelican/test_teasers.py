@@ -2,7 +2,9 @@ from quoth.publishing.pelican.outline import outline, teaser
 
 
 def test_a_teaser_keeps_only_sentences_and_keeps_them_apart():
-    summary = "<h2>Why</h2><p>Tea &lt;b&gt; is <em>hot</em>.</p><pre>x = 1</pre><p>Sip.<br>Wait.</p>"
+    summary = (
+        "<h2>Why</h2><p>Tea &lt;b&gt; is <em>hot</em>.</p><pre>x = 1</pre><p>Sip.<br>Wait.</p>"
+    )
     assert teaser(summary) == "Tea &lt;b&gt; is hot. Sip. Wait."
 
 
