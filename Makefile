@@ -5,8 +5,10 @@ TYPESCRIPT := npx --yes --package typescript@5.9 tsc
 ESBUILD := npx --yes esbuild@0.28.2 --minify --charset=utf8 --log-level=warning
 CHAT := api/quoth/web/chat
 AS_JSON := node --print 'JSON.stringify(fs.readFileSync(0, "utf8").trim())'
-BUILD_CHAT := css=$$($(ESBUILD) $(CHAT)/chat.css) && $(ESBUILD) $(CHAT)/main.js \
+# Takes the names of a module and of its stylesheet.
+BUILD_CHAT = css=$$($(ESBUILD) $(CHAT)/$(2).css) && $(ESBUILD) $(CHAT)/$(1).js \
 	--bundle --format=esm --define:STYLES="$$(printf %s "$$css" | $(AS_JSON))"
+STALE := { echo "The chat's bundles are out of date. Run make bundle."; exit 1; }
 
 .PHONY: serve build devserver publish test check bundle check-bundle format bench screenshot pin
 
@@ -31,14 +33,15 @@ check: .venv/dev check-bundle
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache
 	$(TYPESCRIPT) --allowJs --checkJs --noEmit --strict --noUnusedLocals \
-		--target esnext --module esnext $(CHAT)/main.js $(CHAT)/globals.d.ts
+		--target esnext --module esnext $(CHAT)/main.js $(CHAT)/later.js $(CHAT)/globals.d.ts
 
 bundle:
-	$(BUILD_CHAT) --outfile=$(CHAT)/bundle.min.js
+	$(call BUILD_CHAT,main,chat) --outfile=$(CHAT)/bundle.min.js
+	$(call BUILD_CHAT,later,later) --outfile=$(CHAT)/later.min.js
 
 check-bundle:
-	$(BUILD_CHAT) | cmp - $(CHAT)/bundle.min.js \
-		|| { echo "The chat's bundle is out of date. Run make bundle."; exit 1; }
+	$(call BUILD_CHAT,main,chat) | cmp - $(CHAT)/bundle.min.js || $(STALE)
+	$(call BUILD_CHAT,later,later) | cmp - $(CHAT)/later.min.js || $(STALE)
 
 format: .venv/dev
 	$(BIN)/ruff format .

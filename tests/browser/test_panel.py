@@ -132,7 +132,7 @@ def test_a_stream_with_no_ending_keeps_its_text_and_offers_a_retry(visitor):
 @pytest.mark.parametrize(
     ("reply", "shown", "hidden"),
     [
-        (says(Text(["Half", CUT])), "Half.*went wrong", None),
+        (says(Text(["Half", CUT])), "Half.*was interrupted", "went wrong"),
         (says("Half", stop="max_tokens"), "Half.*cut short", None),
         (says("Half", stop="refusal"), "declined", "Half"),
         (says(), "Quoted from this site.*4180", "Not on this site"),
@@ -151,7 +151,7 @@ def test_not_on_this_site_has_the_contact_link_and_a_429_says_how_long(serve, vi
     expect(visitor.turn.get_by_role("link", name="Contact us")).to_have_attribute(
         "href", "/contact/"
     )
-    expect(visitor.ask().turn).to_contain_text("Try again in 10 s")
+    expect(visitor.ask().turn).to_contain_text(re.compile(r"Try again in \d+ s"))
 
 
 def test_a_new_conversation_or_an_expired_one_starts_afresh(visitor, claude, clock):

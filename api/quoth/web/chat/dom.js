@@ -24,6 +24,17 @@ export const iconButton = (icon, title, onclick) => {
   return button;
 };
 
+/**
+ * Unlike a style element, this is allowed by default-src 'self'.
+ * @param {ShadowRoot} shadow
+ * @param {string} css
+ */
+export const addStyles = (shadow, css) => {
+  const sheet = new CSSStyleSheet();
+  sheet.replaceSync(css);
+  shadow.adoptedStyleSheets = [...shadow.adoptedStyleSheets, sheet];
+};
+
 const THUMB = "M6 9v8H3V9h3l3-6q3 0 2 5h6l-2 9H6";
 
 /** @type {Record<string, string>} */

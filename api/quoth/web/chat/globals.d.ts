@@ -1,2 +1,2 @@
-/** The text of chat.css, which `make bundle` puts in. */
+/** The text of the bundle's stylesheet, which `make bundle` puts in. */
 declare const STYLES: string;

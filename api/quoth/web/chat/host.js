@@ -14,6 +14,28 @@ export const pageScheme = () => {
   return canvas.getImageData(0, 0, 1, 1).data[1] > 140 ? "dark" : "light";
 };
 
+/** The page's layout decides, not its language: it can only give way at its own far side. */
+export const runsLeftward = () => getComputedStyle(document.body).direction == "rtl";
+
+const STILL_FRAMES = 10;
+
+/** Wait out a smooth scroll, which would miss its mark if the layout changed under it. */
+export const scrollingEnded = async () => {
+  for (let still = 0; still < STILL_FRAMES; ) {
+    const before = scrollY;
+    await new Promise(requestAnimationFrame);
+    still = scrollY == before ? still + 1 : 0;
+  }
+};
+
+/** What the reader is looking at: the cited text if it is in view, or else the middle. */
+const centreOfAttention = () => {
+  const target = document.querySelector(":target");
+  const top = target?.getBoundingClientRect().top ?? -Infinity;
+  if (top > -1 && top < innerHeight) return target;
+  return document.elementFromPoint(innerWidth * (runsLeftward() ? 0.6 : 0.4), innerHeight / 2);
+};
+
 /** @type {(() => void)[]} */
 const undo = [];
 
@@ -31,10 +53,10 @@ const borrow = ({ style }, name, value) => {
 /**
  * Leave room for the panel, keeping what the reader is looking at where it is.
  * @param {number} width Zero to give the room back.
- * @param {boolean} onLeft
  */
-export const makeRoom = (width, onLeft) => {
-  const anchor = document.elementFromPoint(innerWidth * (onLeft ? 0.6 : 0.4), innerHeight / 2);
+export const makeRoom = (width) => {
+  const onLeft = runsLeftward();
+  const anchor = centreOfAttention();
   const top = () => anchor?.getBoundingClientRect().top ?? 0;
   const before = top();
   for (const restore of undo.splice(0)) restore();
@@ -57,16 +79,6 @@ export const makeRoom = (width, onLeft) => {
       borrow(content, "box-sizing", "border-box");
     }
   }
-  if (scrollY) scrollBy({ top: top() - before, behavior: "instant" });
-};
-
-/**
- * Read from this tab's storage or, given a value, write to it. Blocked or full storage throws.
- * @param {string} key
- * @param {string} [value]
- */
-export const stored = (key, value) => {
-  try {
-    return value == null ? sessionStorage[key] : (sessionStorage[key] = value);
-  } catch {}
+  const moved = top() - before;
+  if (scrollY && moved) scrollBy({ top: moved, behavior: "instant" });
 };

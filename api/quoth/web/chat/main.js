@@ -1,22 +1,20 @@
-import { routeUrl } from "./api.js";
-import { root } from "./host.js";
-import { Panel } from "./panel.js";
+// The bundle that a click imports. It holds only what an empty panel needs: see later.js.
 
-customElements.define("quoth-chat", Panel);
+import { Panel, fetchSetup } from "./panel.js";
 
-/** @type {Promise<Panel> | undefined} */
+/** @type {Panel | undefined} */
 let panel;
 
 /**
  * What the loader calls. If it rejects, the loader follows the link.
  * @param {HTMLElement} button
- * @param {string} [selection]
+ * @param {string} [selection] The page's selected text. Absent when nobody clicked.
  */
 export const open = async (button, selection) => {
-  const query = new URLSearchParams({ page: location.pathname, lang: root.lang });
-  panel ??= fetch(routeUrl(`panel?${query}`)).then(async (response) =>
-    // Last in the page, or a citation would highlight the panel's own copy of its quote.
-    document.body.appendChild(new Panel(await response.json(), button)),
-  );
-  (await panel).open(selection);
+  if (!panel) {
+    const setup = await fetchSetup();
+    // The other half of a double click may have got here first.
+    panel ??= new Panel(setup, button);
+  }
+  await panel.open(button, selection);
 };

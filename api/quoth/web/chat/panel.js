@@ -1,283 +1,272 @@
-import { post, readEvents, routeUrl } from "./api.js";
-import { el, iconButton } from "./dom.js";
-import { makeRoom, pageScheme, root, stored, wide } from "./host.js";
-import { Turn } from "./turn.js";
+import { SILENCE_MS, routeUrl } from "./api.js";
+import { Composer } from "./composer.js";
+import { addStyles, el, iconButton } from "./dom.js";
+import { makeRoom, pageScheme, root, runsLeftward, scrollingEnded, wide } from "./host.js";
+import { bringAlong, recall } from "./storage.js";
 
-// The loader opens the panel on a new page if this key is set.
-const OPEN_KEY = "quoth";
-const TURNS_KEY = routeUrl("turns");
+/**
+ * @typedef {import("./conversation.js").Conversation} Conversation
+ * @typedef {object} Setup What the server says of one page.
+ * @property {Record<string, string>} labels
+ * @property {string[]} starters
+ * @property {string} notice
+ * @property {string} contact
+ * @property {boolean} feedback
+ */
 
-export class Panel extends HTMLElement {
-  /** @type {Turn[]} */
-  #turns = [];
-  /** @type {AbortController | undefined} */
-  #request;
-  #selection = "";
-  #savedScroll = 0;
-  #dialog;
-  #setup;
-  #opener;
-  #log = el("div", { className: "log", tabIndex: 0 });
-  #quote = el("div", { className: "quote" });
-  #tip = el("div", { id: "tip", role: "tooltip", dir: "auto", hidden: true });
+const setupUrl = () =>
+  routeUrl(`panel?${new URLSearchParams({ page: location.pathname, lang: root.lang })}`);
+
+/** @returns {Promise<Setup>} */
+export const fetchSetup = async () => {
+  const response = await fetch(setupUrl());
+  if (!response.ok) throw Error(response.statusText);
+  return response.json();
+};
+
+/** The dialog, and its place on the page. What is said in it belongs to the Conversation. */
+export class Panel {
+  dialog = el("dialog");
+  log = el("div", { className: "log", tabIndex: 0 });
+  starters = el("div", { className: "starters" });
+  composer = new Composer(this);
+  #host = document.createElement("quoth-chat");
+  shadow = this.#host.attachShadow({ mode: "open" });
+  #title = el("h2");
+  #hint = el("p", { className: "hint" });
+  #notice = el("small");
   #speaker = el("div", { className: "unseen", role: "status" });
-  #input = el("textarea", { rows: 1, dir: "auto", enterKeyHint: "send" });
+  #setupUrl = setupUrl();
+  #button;
+  /** @type {Conversation | undefined} */
+  #conversation;
+  /** @type {Promise<unknown> | undefined} */
+  #loading;
+  #failedLoads = 0;
 
   /**
-   * @param {import("./turn.js").Setup} setup
-   * @param {HTMLElement} opener
+   * @param {Setup} setup
+   * @param {HTMLElement} button
    */
-  constructor(setup, opener) {
-    super();
-    const { labels } = setup;
-    const input = this.#input;
-    const sheet = new CSSStyleSheet();
-    const shadow = this.attachShadow({ mode: "open" });
-    const dialog = el(
-      "dialog",
-      { ariaLabel: labels.title, lang: labels.lang, dir: labels.dir },
-      el(
-        "div",
-        { className: "top" },
-        el("h2", {}, labels.title),
-        iconButton("new", labels.new, () => this.#reset()),
-        iconButton("close", labels.close, () => this.#close()),
-      ),
-      this.#log,
-      el(
-        "div",
-        { className: "compose" },
-        this.#quote,
-        input,
-        iconButton("send", labels.send, () => this.#submit()),
-        // It takes the place of Send, and so gets the second half of a double click.
-        iconButton("stop", labels.stop, (event) => event.detail > 1 || this.#stop()),
-      ),
-      el("small", {}, setup.notice),
-      this.#tip,
-      this.#speaker,
+  constructor(setup, button) {
+    const { dialog, composer } = this;
+    const top = el(
+      "div",
+      { className: "top" },
+      this.#title,
+      iconButton("new", "", () => this.#reset()),
+      iconButton("close", "", () => this.close()),
     );
-    this.#setup = setup;
-    this.#opener = opener;
-    this.#dialog = dialog;
-    // Unlike a style element, this is allowed by default-src 'self'.
-    sheet.replaceSync(STYLES);
-    shadow.adoptedStyleSheets = [sheet];
-    shadow.append(dialog);
-
-    input.ariaLabel = labels.placeholder;
-    input.onkeydown = (event) => {
-      // Safari ends composition before keydown, and then only the key code tells.
-      if (event.key == "Enter" && !event.shiftKey && !event.isComposing && event.keyCode != 229) {
-        event.preventDefault();
-        this.#submit();
-      }
-    };
-    dialog.onkeyup = dialog.onkeypress = (event) => event.stopPropagation();
-    dialog.onkeydown = (event) => {
-      event.stopPropagation();
-      if (event.key == "Escape" && !event.isComposing) {
-        event.preventDefault();
-        if (this.#tip.hidden) this.#close();
-        this.#tip.hidden = true;
-      }
-    };
-    dialog.oncancel = () => this.#close();
-    dialog.onclick = (event) => this.#follow(event);
-    for (const type of ["pointerover", "focusin"]) {
-      dialog.addEventListener(type, (event) => this.#preview(event));
-    }
-    dialog.onpointerleave = () => (this.#tip.hidden = true);
-
-    const fit = () => this.#fit();
-    wide.onchange = () => dialog.open && this.#show();
-    visualViewport?.addEventListener("resize", fit);
-    visualViewport?.addEventListener("scroll", fit);
-    matchMedia("(prefers-color-scheme: dark)").onchange = fit;
-    for (const node of [root, document.body]) {
-      new MutationObserver(fit).observe(node, { attributes: true });
-    }
-    addEventListener("pagehide", () => this.#save());
-    addEventListener("pageshow", (event) => event.persisted && this.#restore());
-    this.#restore();
-  }
-
-  /** @param {string} [selection] The page's selected text. Absent when nobody clicked. */
-  open(selection) {
-    if (selection == null && !wide.matches) return;
-    this.#show();
-    if (selection) this.#select(selection.trim().slice(0, 4000));
-    this.#pin();
-    if (selection == null) {
-      this.#input.blur();
-      this.#log.scrollTop = this.#savedScroll;
-    }
-  }
-
-  #show() {
-    const dialog = this.#dialog;
-    dialog.close();
-    // Beside the page it must not be modal: a link in a modal dialog highlights nothing.
-    dialog[wide.matches ? "show" : "showModal"]();
-    makeRoom(wide.matches ? dialog.offsetWidth : 0, dialog.dir == "rtl");
-    this.#opener.ariaExpanded = "true";
-    this.#input.focus();
-    this.#fit();
-    stored(OPEN_KEY, wide.matches ? "1" : "");
-  }
-
-  #close() {
-    this.#dialog.close();
-    makeRoom(0, this.#dialog.dir == "rtl");
-    this.#opener.ariaExpanded = "false";
-    this.#opener.focus({ preventScroll: true });
-    stored(OPEN_KEY, "");
-  }
-
-  /** Follow the page's colours, and keep the input above a phone's keyboard. */
-  #fit() {
-    const { style } = this.#dialog;
-    const view = !wide.matches && visualViewport?.scale == 1 && visualViewport;
-    style.colorScheme = pageScheme();
-    style.height = view ? `${view.height}px` : "";
-    style.top = view ? `${view.offsetTop}px` : "";
-  }
-
-  /** @param {string} text */
-  #select(text) {
-    this.#selection = text;
-    this.#quote.replaceChildren();
-    if (!text) return;
-    const remove = iconButton("close", this.#setup.labels.remove, () => {
-      this.#select("");
-      this.#input.focus();
-    });
-    this.#quote.append(el("q", { dir: "auto" }, text), remove);
-  }
-
-  #submit(question = this.#input.value.trim()) {
-    if (!question || this.#request) return;
-    this.#ask({ question, selection: this.#selection, page: location.pathname });
-    this.#input.value = "";
-    this.#select("");
-  }
-
-  #stop() {
-    this.#request?.abort();
-    this.#input.focus();
+    this.setup = setup;
+    this.#button = button;
+    this.log.append(this.starters);
+    dialog.append(top, this.log, this.#hint, composer.node, this.#notice, this.#speaker);
+    addStyles(this.shadow, STYLES);
+    this.shadow.append(dialog);
+    this.#label();
+    composer.restore();
+    composer.input.addEventListener("input", () => this.#load());
+    this.#handleKeys();
+    this.#watchPage();
   }
 
   /**
-   * @param {import("./turn.js").Asked} asked
-   * @param {Turn} [old] The turn that this one replaces.
+   * @param {HTMLElement} button
+   * @param {string} [selection] The page's selected text. Absent when nobody clicked.
    */
-  async #ask(asked, old) {
-    const history = this.#turns.findLast((turn) => turn.done && turn != old)?.done.history;
-    const turn = this.#add(asked);
-    const { signal } = (this.#request = new AbortController());
-    const body = { ...asked, lang: this.#dialog.lang };
-    const replace = () => {
-      this.#turns = this.#turns.filter((turn) => turn != old);
-      old?.node.remove();
-      this.#pin();
-    };
-    this.#input.focus();
-    this.#dialog.className = "busy";
-    // An answer stays until its replacement is sure to come.
-    if (old?.text) this.#pin();
-    else replace();
-    try {
-      let response = await post("stream", { ...body, history }, signal);
-      if (response.status == 400 && (await response.json()).code.startsWith("history")) {
-        response = await post("stream", body, signal);
-      }
-      if (response.ok) {
-        if (old) replace();
-        await readEvents(response, (event) => turn.handle(event));
-      } else {
-        const code = { 413: "too_long", 429: "wait" }[response.status] ?? "failed";
-        turn.handle(["error", { code, wait: response.headers.get("Retry-After") ?? 60 }]);
-        if (code == "too_long") this.#input.value ||= asked.question;
-      }
-    } catch {}
-    if (turn.node.ariaBusy) turn.handle(["error", { code: signal.aborted ? "stopped" : "lost" }]);
-    this.#request = undefined;
-    if (this.#dialog.querySelector(".stop:focus")) this.#input.focus();
-    this.#dialog.className = "";
-    if (turn.node.isConnected) this.#speaker.textContent = turn.spoken;
-    this.#save();
+  async open(button, selection) {
+    const clicked = selection != null;
+    this.#button = button;
+    if (!clicked && !wide.matches) return;
+    if (recall("turns")?.turns[0]) await this.#load();
+    this.#show(clicked);
+    if (clicked) this.composer.select(selection);
   }
 
-  /** @param {import("./turn.js").Asked} asked */
-  #add(asked) {
-    const retry = (/** @type {Turn} */ old) => this.#request || this.#ask(asked, old);
-    const say = (/** @type {string} */ text) => (this.#speaker.textContent = text);
-    const turn = new Turn(asked, this.#setup, retry, say);
-    if (!this.#turns[0]) this.#log.replaceChildren();
-    this.#turns.push(turn);
-    this.#log.append(turn.node);
-    this.#input.placeholder = this.#setup.labels.follow_up;
-    return turn;
+  close() {
+    this.#conversation?.save();
+    this.dialog.close();
+    makeRoom(0);
+    this.#button.ariaExpanded = "false";
+    this.#button.focus({ preventScroll: true });
+    bringAlong(false);
   }
 
-  /** Bring the latest question to the top. Nothing else ever scrolls the log. */
-  #pin() {
-    this.#log.scrollTop = this.#turns.at(-1)?.node.offsetTop ?? 0;
+  /** @param {string} [starter] Asked in place of what is typed. */
+  async submit(starter) {
+    if (!(starter ?? this.composer.input.value).trim()) return;
+    if (!this.#conversation) await this.#load();
+    if (this.#conversation) this.#conversation.submit(starter);
+    else this.hint(this.setup.labels.lost);
+  }
+
+  stop() {
+    this.#conversation?.stop("stopped");
+    this.composer.input.focus();
+  }
+
+  /** @param {string} text For a screen reader. */
+  say(text) {
+    this.#speaker.textContent = text;
+  }
+
+  /** @param {string} text Why the question is still in the input. */
+  hint(text) {
+    this.#hint.textContent = text;
+    this.say(text);
+  }
+
+  /** Ask again for the starters, the labels and the notice. The old ones do if that fails. */
+  async refresh() {
+    const url = (this.#setupUrl = setupUrl());
+    const setup = await fetchSetup().catch(() => {});
+    if (!setup || url != this.#setupUrl) return;
+    this.setup = setup;
+    this.#label();
+  }
+
+  /** Import the rest of the chat, once. It never rejects, and may be tried again. */
+  #load() {
+    // A browser remembers that an import failed, so each try needs an address of its own.
+    const url = routeUrl(this.#failedLoads ? `later.js?try=${this.#failedLoads}` : "later.js");
+    return (this.#loading ??= new Promise((resolve, reject) => {
+      import(url).then(resolve, reject);
+      setTimeout(reject, SILENCE_MS);
+    }).then(
+      (later) => (this.#conversation = later.start(this)),
+      () => {
+        this.#failedLoads++;
+        this.#loading = undefined;
+      },
+    ));
   }
 
   #reset() {
-    this.#stop();
-    stored(TURNS_KEY, "");
-    this.#restore();
+    this.#conversation?.clear();
+    this.composer.set(this.composer.input.value, "");
+    this.composer.input.focus();
   }
 
-  #save() {
-    const turns = this.#turns.slice(-10).map((turn) => [turn.asked, turn.events]);
-    stored(TURNS_KEY, JSON.stringify([turns, this.#input.value, this.#log.scrollTop]));
-  }
-
-  #restore() {
-    const { labels, starters } = this.#setup;
+  #label() {
+    const { labels, starters, notice } = this.setup;
+    const { input } = this.composer;
     const buttons = starters.map((text) =>
-      el("button", { dir: "auto", onclick: () => this.#submit(text) }, text),
+      el("button", { dir: "auto", onclick: () => this.submit(text) }, text),
     );
-    this.#turns = [];
-    this.#log.replaceChildren(el("div", { className: "starters" }, el("p", {}, labels.intro), ...buttons));
-    this.#input.placeholder = labels.placeholder;
-    const [turns = [], typed = "", scroll] = JSON.parse(stored(TURNS_KEY) || "[]");
-    this.#input.value ||= typed;
-    this.#savedScroll = scroll;
-    for (const [asked, events] of turns) {
-      const turn = this.#add(asked);
-      for (const event of events) turn.handle(event);
-      if (turn.node.ariaBusy) turn.handle(["error", { code: "lost" }]);
+    Object.assign(this.dialog, { ariaLabel: labels.title, lang: labels.lang, dir: labels.dir });
+    for (const button of this.dialog.querySelectorAll(":is(.top, .compose) > button")) {
+      Object.assign(button, { title: labels[button.className], ariaLabel: labels[button.className] });
     }
+    this.#title.textContent = labels.title;
+    this.#notice.textContent = notice;
+    this.starters.replaceChildren(el("p", {}, labels.intro), ...buttons);
+    input.ariaLabel = labels.placeholder;
+    input.placeholder = this.starters.parentNode ? labels.placeholder : labels.follow_up;
   }
 
-  /** @param {MouseEvent} event */
-  #follow(event) {
-    const link = /** @type {Element} */ (event.target).closest("a");
-    if (!link) return;
-    const isHere = link.pathname == location.pathname && link.host == location.host;
-    // With the page's own query, a citation of this page scrolls to it and reloads nothing.
-    if (isHere) link.search = location.search;
-    // Leaving would cut short the answer that is being written.
-    link.target = this.#request && !(isHere && link.hash) ? "_blank" : "";
-    if (!wide.matches && !link.target) this.#close();
+  /** @param {boolean} takesFocus False when the panel comes along to a new page. */
+  async #show(takesFocus) {
+    const { dialog, composer } = this;
+    if (this.#host.parentNode != document.body) {
+      // A router's copy of an earlier page has an empty copy of the panel.
+      document.querySelector("quoth-chat")?.remove();
+      // Last in the page, or a citation would highlight the panel's own copy of its quote.
+      document.body.append(this.#host);
+    }
+    // Beside the page it must not be modal: a link in a modal dialog highlights nothing.
+    if (dialog.open && dialog.matches(":modal") == wide.matches) dialog.close();
+    if (wide.matches) dialog.open = true;
+    else if (!dialog.open) dialog.showModal();
+    dialog.dataset.side = runsLeftward() ? "left" : "right";
+    this.#button.ariaExpanded = "true";
+    this.#fit();
+    composer.fit();
+    this.#conversation?.returnToPlace();
+    bringAlong(wide.matches);
+    if (this.#setupUrl != setupUrl()) this.refresh();
+    if (takesFocus) composer.input.focus({ preventScroll: true });
+    else await scrollingEnded();
+    makeRoom(wide.matches ? dialog.offsetWidth : 0);
   }
 
-  /** @param {Event} event */
-  #preview(event) {
-    const tip = this.#tip;
-    const target = /** @type {HTMLElement} */ (event.target);
-    if (tip.contains(target)) return;
-    tip.hidden = target.className != "cite";
-    if (tip.hidden) return;
-    const turn = this.#turns.find(({ node }) => node.contains(target));
-    const { title = "", quote = "" } = turn?.citations[+target.innerText] ?? {};
-    const { top, bottom } = target.getBoundingClientRect();
-    tip.replaceChildren(el("b", {}, title), el("q", {}, quote));
-    tip.style.top = `${bottom > innerHeight / 2 ? top - tip.offsetHeight : bottom}px`;
-    target.setAttribute("aria-describedby", "tip");
+  /** Follow the page's colours, and keep the field in use above a phone's keyboard. */
+  #fit() {
+    const { style, dataset } = this.dialog;
+    const view = !wide.matches && visualViewport?.scale == 1 && visualViewport;
+    dataset.scheme = pageScheme();
+    style.height = view ? `${view.height}px` : "";
+    style.top = view ? `${view.offsetTop}px` : "";
+    if (view) this.log.querySelector("input:focus")?.scrollIntoView({ block: "nearest" });
+  }
+
+  #handleKeys() {
+    const { dialog } = this;
+    // The page's shortcuts must not hear typing, nor its router a citation's click.
+    for (const type of ["keyup", "keypress", "click"]) {
+      dialog.addEventListener(type, (event) => event.stopPropagation());
+    }
+    dialog.onkeydown = (event) => {
+      const isShortcut = event.key == "k" && (event.ctrlKey || event.metaKey);
+      if (!isShortcut) event.stopPropagation();
+      if (event.key == "Escape" && !event.isComposing && !event.defaultPrevented) {
+        event.preventDefault();
+        this.close();
+      }
+    };
+    dialog.oncancel = () => this.close();
+  }
+
+  #watchPage() {
+    const fit = () => this.dialog.open && this.#fit();
+    wide.onchange = () => this.dialog.open && this.#show(true);
+    visualViewport?.addEventListener("resize", fit);
+    visualViewport?.addEventListener("scroll", fit);
+    matchMedia("(prefers-color-scheme: dark)").onchange = fit;
+    const themes = new MutationObserver(fit);
+    const watchTheme = () => {
+      for (const node of [root, document.body]) themes.observe(node, { attributes: true });
+    };
+    watchTheme();
+    new MutationObserver(() => {
+      if (!document.body) return;
+      watchTheme();
+      this.#followRouter();
+    }).observe(root, { childList: true, subtree: true });
+    addEventListener("popstate", () => this.#followRouter());
+    addEventListener("pageshow", (event) => {
+      if (!event.persisted) return;
+      // Other pages have had the conversation since this one was put aside.
+      this.composer.restore();
+      if (this.#conversation) this.#conversation.restore();
+      else if (recall("turns")?.turns[0]) this.#load();
+    });
+    document.addEventListener("selectionchange", () => {
+      const selection = getSelection();
+      if (!this.dialog.open || !selection?.rangeCount) return;
+      // A selection inside the panel is reported as empty, or as being in the shadow tree.
+      const range = selection.getRangeAt(0);
+      const isOfPage = !range.collapsed && document.contains(range.startContainer);
+      if (isOfPage) this.composer.select(`${selection}`);
+    });
+  }
+
+  /** A router changes the page with no load, and may throw away the button and the panel. */
+  #followRouter() {
+    /** @type {HTMLElement | null} */
+    const button = this.#button.isConnected ? null : document.querySelector("a[data-quoth]");
+    if (button) {
+      this.#button = button;
+      // Not every router runs the new page's loader.
+      button.style.cssText ||= button.dataset.css ?? "";
+      button.onclick ??= (event) => {
+        if (event.ctrlKey || event.metaKey || event.shiftKey) return;
+        event.preventDefault();
+        this.open(button, `${getSelection()}`);
+      };
+    }
+    const hasMoved = !this.#host.isConnected || this.#setupUrl != setupUrl();
+    if (!this.dialog.open || !hasMoved) return;
+    if (wide.matches) this.#show(false);
+    else this.close();
   }
 }

@@ -1,181 +1,111 @@
-import { post } from "./api.js";
-import { el, iconButton } from "./dom.js";
+import { TurnView } from "./view.js";
 
 /**
- * @typedef {import("./api.js").StreamEvent} StreamEvent
- * @typedef {{url: string, title: string, quote?: string, section?: string, date?: string}} Link
+ * A turn starts out `writing`, and ends once, as one of these:
+ * - `answered`: the server said `done`.
+ * - `cut`: it has some of its answer, and a problem.
+ * - `failed`: it has only a problem.
+ * @typedef {"writing" | "answered" | "cut" | "failed"} State
+ *
  * @typedef {{question: string, selection: string, page: string}} Asked
- * @typedef {object} Setup
- * @property {Record<string, string>} labels
- * @property {string[]} starters
- * @property {string} notice
- * @property {string} contact
- * @property {boolean} feedback
+ * @typedef {{url: string, title: string, section?: string, date?: string}} Link
+ * @typedef {Link & {n: number, quote: string}} Citation
+ * @typedef {{code: string, message?: string, until?: number}} Problem
+ * @typedef {{id: string, history?: string, mode: string, reason: string | null, labels: string[]}} Done
+ *
+ * @typedef {object} Saved All that there is to a turn.
+ * @property {number} id
+ * @property {State} state
+ * @property {Asked} asked
+ * @property {Link[]} sources
+ * @property {Citation[]} citations
+ * @property {string} text
+ * @property {string} html
+ * @property {object} [resume] The server's proof of an unfinished answer.
+ * @property {Done} [done]
+ * @property {Problem} [problem]
+ * @property {string} [vote]
+ * @property {string} [note]
  */
 
-/** One question and its answer, drawn from the answer's events. Replaying them restores it. */
+const WORTH = { failed: 0, writing: 0, cut: 1, quoted: 2, answered: 3 };
+
+/** One question and its answer. */
 export class Turn {
-  /** @type {StreamEvent[]} */
-  events = [];
-  /** @type {Link[]} */
-  citations = [];
-  text = "";
-  #pages = el("div", { className: "pages" });
-  #status = el("p", { className: "status" });
-  #answer = el("div", { className: "answer", dir: "auto" });
-  #end = el("div");
-  #setup;
-  #retry;
-  #say;
-
   /**
-   * @param {Asked} asked
-   * @param {Setup} setup
+   * @param {Partial<Saved> & Pick<Saved, "asked">} saved
+   * @param {import("./panel.js").Panel} panel
    * @param {(turn: Turn) => void} retry
-   * @param {(text: string) => void} say Speaks to a screen reader.
    */
-  constructor(asked, setup, retry, say) {
-    const { question, selection } = (this.asked = asked);
-    this.#setup = setup;
-    this.#retry = retry;
-    this.#say = say;
-    this.#status.append(setup.labels.reading);
-    this.node = el(
-      "article",
-      { ariaBusy: "true" },
-      selection && el("q", { dir: "auto" }, selection),
-      el("h3", { className: "question", dir: "auto" }, question),
-      this.#pages,
-      this.#answer,
-      this.#status,
-      this.#end,
-    );
+  constructor(saved, panel, retry) {
+    /** @type {Saved} */
+    this.saved = {
+      id: Math.random(),
+      state: "writing",
+      sources: [],
+      citations: [],
+      text: "",
+      html: "",
+      ...saved,
+    };
+    this.view = new TurnView(this.saved, panel, () => retry(this));
   }
 
-  /** The data of the event that ended the answer well, if one did. */
-  get done() {
-    return this.events.find(([name]) => name == "done")?.[1];
+  /** What a question sends in order to follow this turn, if one can. */
+  get context() {
+    const { done, resume, text } = this.saved;
+    if (done?.history) return { history: done.history };
+    return resume && { resume: { ...resume, text } };
   }
 
-  get spoken() {
-    return `${this.#answer.innerText} ${this.#end.querySelector("p")?.innerText ?? ""}`;
-  }
-
-  /** @param {StreamEvent} event */
-  handle(event) {
-    const [name, data] = event;
-    const { labels } = this.#setup;
-    if (name == "sources") this.#pages.replaceChildren(...data.sources.map(pageLink));
-    if (name == "status" && data.query) this.#status.textContent = `${labels.searching}: ${data.query}`;
-    if (name == "citation") this.citations[data.n] = data;
-    if (name == "text") {
-      this.text += data.text;
-      this.#status.textContent = "";
-    }
-    if (name == "html") this.#draw(data);
-    if (name == "done" || name == "error") this.#finish(data);
-    this.events.push(event);
-  }
-
-  /** @param {{add?: string, at: number, blocks?: string[]}} update */
-  #draw({ add = "", at, blocks }) {
-    if (!blocks) return this.#answer.querySelector("i")?.before(add);
-    this.events = this.events.filter(([name, data]) => name != "html" || data.at < at);
-    while (this.#answer.children[at]) this.#answer.children[at].remove();
-    // The server rendered these, with raw HTML and images off.
-    this.#answer.append(...blocks.map((innerHTML) => el("div", { innerHTML })));
-  }
-
-  /** @param {Record<string, any>} data That of `done`, or of `error`. */
-  #finish(data) {
-    const { id, mode, labels: notices = [], code, wait } = data;
-    const { labels, contact, feedback } = this.#setup;
-    const cited = this.citations.filter(Boolean);
-    const flag = (/** @type {(Node | string)[]} */ ...content) =>
-      this.#end.append(el("p", { className: "flag" }, ...content));
-    const actions = el("div", { className: "actions" });
-
-    this.node.ariaBusy = null;
-    this.#status.remove();
-    this.#answer.querySelector("i")?.remove();
-    if (code == "refused") this.#answer.replaceChildren((this.text = ""));
-    for (const pre of this.#answer.querySelectorAll("pre")) {
-      const frame = el("div", { className: "code" }, this.#copyButton(pre.textContent.trimEnd()));
-      pre.replaceWith(frame);
-      frame.prepend(pre);
-    }
-    if (mode && !cited[0]) this.#pages.replaceChildren();
-    if (code) flag((labels[code] ?? labels.failed).replace("{n}", wait));
-    for (const name of notices) {
-      const words = name == "contact" ? el("a", { href: contact }, labels.contact) : labels[name];
-      const notice = el("p", { className: name == "quotes" ? "mode" : "flag" }, words);
-      // The model may have written a few words before it failed.
-      if (name == "quotes" || name == "closest") this.#answer.querySelector("blockquote")?.before(notice);
-      else this.#end.append(notice);
-    }
-    if (cited[0] && code != "refused") {
-      const items = cited.map((citation) => el("li", {}, pageLink(citation), ...dateOf(citation)));
-      this.#end.append(el("ol", { className: "cited", ariaLabel: labels.sources }, ...items));
-    }
-    if (this.text) actions.append(this.#copyButton(this.text));
-    actions.append(iconButton("retry", labels.retry, () => this.#retry(this)));
-    if (id && feedback) this.#offerVotes(data, actions);
-    this.#end.append(actions);
-  }
-
-  /** @param {string} text */
-  #copyButton(text) {
-    const { labels } = this.#setup;
-    const button = iconButton("copy", labels.copy, async () => {
-      await navigator.clipboard.writeText(text);
-      this.#say(labels.copied);
-      button.dataset.done = labels.copied;
-      setTimeout(() => delete button.dataset.done, 1500);
-    });
-    // Pages on plain HTTP have no clipboard.
-    return navigator.clipboard ? button : "";
+  /** A Retry replaces a turn only with one that is worth as much. */
+  get worth() {
+    const { state, done } = this.saved;
+    return done?.mode == "quotes" ? WORTH.quoted : WORTH[state];
   }
 
   /**
-   * @param {Record<string, any>} done It takes the vote too, so that the vote is saved with it.
-   * @param {HTMLElement} actions
+   * @param {boolean} withContext
+   * @returns {Saved}
    */
-  #offerVotes(done, actions) {
-    const { labels } = this.#setup;
-    const note = el("input", { placeholder: labels.note, ariaLabel: labels.note, maxLength: 1000 });
-    const reply = el("span");
-    const show = () => {
-      for (const vote of votes) vote.ariaPressed = `${vote.className == done.vote}`;
-    };
-    const send = async () => {
-      const body = { id: done.id, helpful: done.vote == "yes", note: (done.note = note.value) };
-      const response = await post("feedback", body).catch(() => {});
-      this.#say((reply.textContent = response?.ok ? labels.thanks : labels.failed));
-    };
-    const form = el("form", {}, note, el("button", {}, labels.send));
-    form.onsubmit = (event) => {
-      event.preventDefault();
-      votes[done.vote == "no" ? 1 : 0].focus();
-      form.remove();
-      send();
-    };
-    const votes = ["yes", "no"].map((name) =>
-      iconButton(name, labels[name], () => {
-        done.vote = name;
-        show();
-        actions.after(form);
-        send();
-      }),
-    );
-    note.value = done.note ?? "";
-    show();
-    actions.append(...votes, reply);
+  snapshot(withContext) {
+    const saved = { ...this.saved };
+    if (saved.state == "writing") saved.html = this.view.html;
+    if (withContext) return saved;
+    return { ...saved, resume: undefined, done: saved.done && { ...saved.done, history: "" } };
+  }
+
+  /** @param {import("./api.js").StreamEvent} event */
+  handle([name, data]) {
+    const { saved, view } = this;
+    switch (name) {
+      case "sources":
+        saved.sources = data.sources;
+        return view.showSources();
+      case "status":
+        return view.showSearch(data.query);
+      case "resume":
+        saved.resume = Object.assign(saved.resume ?? {}, data);
+        return;
+      case "citation":
+        if (!saved.citations.some(({ n }) => n == data.n)) saved.citations.push(data);
+        return;
+      case "text":
+        saved.text += data.text;
+        return;
+      case "html":
+        return view.write(data);
+      case "done":
+        Object.assign(saved, { state: "answered", done: data, html: view.html, resume: undefined });
+        return view.showEnd();
+      case "error":
+        Object.assign(saved, { problem: data, html: view.html });
+        // What the model withdrew is neither shown nor followed.
+        if (data.code == "refused") {
+          Object.assign(saved, { text: "", html: "", citations: [], resume: undefined });
+        }
+        saved.state = saved.html ? "cut" : "failed";
+        return view.showEnd();
+    }
   }
 }
-
-/** @param {Link} link */
-const pageLink = ({ url, title, section }) =>
-  el("a", { href: url, dir: "auto" }, section ? `${title} › ${section}` : title);
-
-/** @param {Link} link */
-const dateOf = ({ date }) => (date ? [" · ", el("time", {}, date)] : []);

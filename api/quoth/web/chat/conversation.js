@@ -1,0 +1,206 @@
+import { request } from "./request.js";
+import { recall, remember } from "./storage.js";
+import { Turn } from "./turn.js";
+
+/** @typedef {import("./turn.js").Saved} Saved */
+
+// A question follows the last context, and a Retry the one before. The rest would fill storage.
+const KEPT_CONTEXTS = 2;
+const OPENER_POLL_MS = 300;
+
+/** The one owner of the turns: it alone adds, replaces, ends and saves them. */
+export class Conversation {
+  /** @type {Turn[]} */
+  #turns = [];
+  /**
+   * The turn that is being written, the one that it is a Retry of, and the turns as they were.
+   * @type {{turn: Turn, old?: Turn, before?: Turn[], hangUp: () => void} | undefined}
+   */
+  #pending;
+  /** How far the log is scrolled. The log itself forgets whenever it is hidden. */
+  #place = 0;
+  /** Why the last answer was quoted, if it was. */
+  #reason = "";
+  #panel;
+  #hideResults;
+
+  /**
+   * @param {import("./panel.js").Panel} panel
+   * @param {() => void} hideResults
+   */
+  constructor(panel, hideResults) {
+    this.#panel = panel;
+    this.#hideResults = hideResults;
+    panel.log.onscroll = () => this.#notePlace();
+    addEventListener("pagehide", () => {
+      this.stop("left");
+      this.save();
+      hideResults();
+    });
+    this.restore();
+  }
+
+  get busy() {
+    return Boolean(this.#pending);
+  }
+
+  /** @param {string} [starter] Asked in place of what is typed. */
+  submit(starter) {
+    const { composer } = this.#panel;
+    const typed = composer.input.value;
+    const question = starter ?? typed.trim();
+    if (!question || !this.#isFree()) return;
+    const asked = { question, selection: composer.selection, page: location.pathname };
+    composer.set(starter ? typed : "", "");
+    this.#ask(asked);
+  }
+
+  /** @param {"stopped" | "left"} code */
+  stop(code) {
+    if (this.#pending) this.#handle(this.#pending.turn, ["error", { code }]);
+  }
+
+  clear() {
+    this.stop("stopped");
+    this.#hideResults();
+    this.#panel.hint("");
+    this.#turns = [];
+    this.#draw();
+    this.save();
+  }
+
+  /** @param {HTMLElement} link */
+  citationOf(link) {
+    const turn = this.#turns.find(({ view }) => view.node.contains(link));
+    return turn?.saved.citations.find(({ n }) => `${n}` == (link.dataset.n ?? link.textContent));
+  }
+
+  returnToPlace() {
+    this.#panel.log.scrollTop = this.#place;
+  }
+
+  save() {
+    const needed = this.#turns.filter((turn) => turn.context).slice(-KEPT_CONTEXTS);
+    const turns = this.#turns.map((turn) => turn.snapshot(needed.includes(turn)));
+    this.#notePlace();
+    // When storage is full, the oldest turns give way.
+    while (!remember("turns", { turns, place: this.#place }) && turns.length) turns.shift();
+  }
+
+  restore() {
+    const { turns = [], place = 0 } = recall("turns") ?? {};
+    this.#turns = turns.map((/** @type {Saved} */ saved) => this.#turnOf(saved));
+    const last = this.#turns.at(-1);
+    if (last?.saved.state == "writing") this.#awaitOpener(last);
+    this.#draw();
+    this.#place = place;
+    this.returnToPlace();
+  }
+
+  #notePlace() {
+    const { log } = this.#panel;
+    if (log.offsetHeight) this.#place = log.scrollTop;
+  }
+
+  #isFree() {
+    this.#panel.hint(this.#pending ? this.#panel.setup.labels.busy : "");
+    return !this.#pending;
+  }
+
+  /** @param {Partial<Saved> & Pick<Saved, "asked">} saved */
+  #turnOf(saved) {
+    return new Turn(saved, this.#panel, (old) => this.#isFree() && this.#ask(saved.asked, old));
+  }
+
+  /**
+   * @param {import("./turn.js").Asked} asked
+   * @param {Turn} [old] The turn that this is a Retry of. It is set aside until the new one ends.
+   */
+  #ask(asked, old) {
+    const { log, composer, setup } = this.#panel;
+    const others = this.#turns.filter((turn) => turn != old);
+    const context = others.findLast((turn) => turn.context)?.context;
+    const turn = this.#turnOf({ asked });
+    const question = { ...asked, lang: setup.labels.lang };
+    const hangUp = request(question, context, (event) => this.#handle(turn, event));
+    this.#pending = { turn, old, before: this.#turns, hangUp };
+    this.#turns = [...others, turn];
+    this.#hideResults();
+    composer.input.focus();
+    this.#draw();
+    // The question goes to the top, and the answer never scrolls the log.
+    log.scrollTop = turn.view.node.offsetTop;
+    this.save();
+  }
+
+  /**
+   * This tab was opened from a link in an unfinished answer. The first tab is still reading it.
+   * @param {Turn} turn
+   */
+  #awaitOpener(turn) {
+    const timer = setInterval(() => {
+      /** @type {Saved[]} */
+      const theirs = (opener && !opener.closed && recall("turns", opener)?.turns) || [];
+      const saved = theirs.find(({ id }) => id == turn.saved.id);
+      if (!saved) return this.stop("left");
+      if (saved.state != "writing") this.#settle(this.#turnOf(saved));
+    }, OPENER_POLL_MS);
+    this.#pending = { turn, hangUp: () => clearInterval(timer) };
+  }
+
+  /**
+   * @param {Turn} turn
+   * @param {import("./api.js").StreamEvent} event
+   */
+  #handle(turn, event) {
+    if (turn != this.#pending?.turn) return;
+    turn.handle(event);
+    if (turn.saved.state != "writing") this.#settle(turn);
+  }
+
+  /** @param {Turn} ended What the pending turn has come to. */
+  #settle(ended) {
+    const panel = this.#panel;
+    const { composer } = panel;
+    const { old, before = [], hangUp } = this.#pending ?? {};
+    const { asked, problem, done } = ended.saved;
+    const kept = old && old.worth > ended.worth ? old : ended;
+    // A finished answer is read to its end, so that the server sees no disconnect.
+    if (!done || ended != this.#pending?.turn) hangUp?.();
+    this.#pending = undefined;
+    if (kept != ended) kept.view.showFailedRetry(ended.saved);
+    if (problem?.code == "too_long" && !composer.input.value) {
+      composer.set(asked.question, asked.selection);
+    }
+    if (panel.dialog.querySelector(".stop:focus")) composer.input.focus();
+    this.#turns = kept == ended ? [...this.#turns.slice(0, -1), ended] : before;
+    this.#draw();
+    if (kept != ended) panel.log.scrollTop = kept.view.node.offsetTop;
+    panel.hint("");
+    panel.say(kept.view.spoken);
+    this.save();
+    if (done) this.#checkNotice(done.reason);
+  }
+
+  /** @param {string | null} reason When the model stops or starts, questions go elsewhere. */
+  #checkNotice(reason) {
+    if (reason == "greeting" || reason == "no_key" || (reason ?? "") == this.#reason) return;
+    this.#reason = reason ?? "";
+    this.#panel.refresh();
+  }
+
+  /** Make the log match the turns, moving none that stays: that would drop its focus. */
+  #draw() {
+    const { log, dialog, starters, composer, setup } = this.#panel;
+    /** @type {Element[]} */
+    const nodes = this.#turns[0] ? this.#turns.map(({ view }) => view.node) : [starters];
+    const { scrollTop } = log;
+    for (const node of [...log.children]) if (!nodes.includes(node)) node.remove();
+    for (const [at, node] of nodes.entries()) {
+      if (log.children[at] != node) log.insertBefore(node, log.children[at]);
+    }
+    log.scrollTop = scrollTop;
+    dialog.classList.toggle("busy", this.busy);
+    composer.input.placeholder = this.#turns[0] ? setup.labels.follow_up : setup.labels.placeholder;
+  }
+}
