@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 
 from quoth.errors import QuothError
 from quoth.pages.analyser import Analyser, is_stop, split_words, term_of
+from quoth.pages.mentions import symbols_in
 from tests.support.sites import TEAPOT, index_site, open_index, page
 
 PAGES = {
@@ -88,7 +89,8 @@ def test_any_text_can_be_searched(index, text):
 @given(st.text("aZé1 ._-'+#`,(猫のж", max_size=30))
 def test_pages_and_questions_get_the_same_terms(text):
     words = [word for word in split_words(text) if not is_stop(word, "english")]
-    assert Analyser("english").terms(text).split() == [term_of(word, "english") for word in words]
+    terms = [term_of(word, "english") for word in words]
+    assert Analyser("english").terms(text).split() == terms + symbols_in(text)
 
 
 @pytest.mark.parametrize("address", ["/guide/ports", "guide/ports.html#x", "/guide/ports/?a=1"])
@@ -107,5 +109,5 @@ def test_only_the_rarest_pairs_are_checked_when_all_would_cost_too_much(tmp_path
     pages = {f"{n}.html": page(f"P{n}", f"<p>Green tea number {n}.</p>") for n in range(9)}
     index = index_site(tmp_path, pages | {"a.html": page("A", "<p>Green tea kettle.</p>")})
     assert index.query("green tea kettle").pairs == [("tea", "kettl"), ("green", "tea")]
-    monkeypatch.setattr("quoth.indexing.search._MOST_PAIR_CHECKS", 5)
+    monkeypatch.setattr("quoth.indexing.querying._MOST_PAIR_CHECKS", 5)
     assert index.query("green tea kettle").pairs == [("tea", "kettl")]

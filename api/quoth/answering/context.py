@@ -8,8 +8,9 @@ from quoth.answering.naming import named_language, named_versions
 from quoth.answering.question import Question
 from quoth.answering.starters import starter_topic
 from quoth.indexing.editions import Edition
+from quoth.indexing.query import Query
 from quoth.indexing.retrieval import Scope, retrieve, understanding
-from quoth.indexing.search import Index, Query
+from quoth.indexing.search import Index
 from quoth.indexing.store import Page
 
 # Ways to point at the current page, in the panel's languages.

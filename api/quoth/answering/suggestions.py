@@ -1,15 +1,17 @@
 """Search as you type: the sections that best match what a visitor has written so far."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import regex
 
 from quoth.answering.citations import Citer
 from quoth.answering.context import edition_for
 from quoth.answering.question import Question
+from quoth.indexing.query import Query
 from quoth.indexing.retrieval import Scope, retrieve
-from quoth.indexing.search import Index, Query
+from quoth.indexing.search import Index
 from quoth.indexing.store import Page
+from quoth.pages.analyser import UNSPACED
 from quoth.pages.model import Passage, Sentence
 
 _MOST_SUGGESTIONS = 5
@@ -17,7 +19,8 @@ _LONGEST_TEXT = 200
 _PASSAGES_READ = 40
 _EXCERPT_LENGTH = 160
 _LEAD_LENGTH = 40  # Of the excerpt, before its first match.
-_WORD = regex.compile(r"\w+(?:[.-]\w+)*[+#]*")
+_LETTER = rf"[^\W{UNSPACED}]"
+_WORD = regex.compile(rf"{_LETTER}+(?:[.-]{_LETTER}+)*(?:\+\+|#)?")
 
 
 @dataclass(frozen=True)
@@ -42,8 +45,12 @@ def suggest(index: Index, text: str, page: str | None, origin: str) -> list[Sugg
     for passage_id in retrieve(index, query, Scope(edition=edition)).ranked[:_PASSAGES_READ]:
         source, passage = index.page_of(passage_id), index.passage(passage_id)
         url = citer.passage_url(source, passage.anchor)
-        if url not in found:
-            found[url] = _suggestion(index, query, source, passage, url)
+        if url in found:
+            continue
+        new = _suggestion(index, query, source, passage, url)
+        # Two that read the same are of no more use than one.
+        if all(replace(new, url=each.url) != each for each in found.values()):
+            found[url] = new
         if len(found) == _MOST_SUGGESTIONS:
             break
     return list(found.values())
@@ -54,17 +61,22 @@ def _suggestion(index: Index, query: Query, page: Page, passage: Passage, url: s
         terms = index.terms_in(page, sentence.marked)
         return sum(term.mass for term in query.terms if term.forms & terms)
 
-    def marks_in(text: str) -> list[str]:
-        return [word for word in _WORD.findall(text) if forms & index.terms_in(page, word)]
-
-    forms = {form for term in query.terms for form in term.forms}
     best = max(passage.citable, key=lambda at: mass_in(passage.sentences[at]))
     text = " ".join(" ".join(each.text for each in passage.sentences[best:]).split())
-    first = next(iter(marks_in(passage.sentences[best].text)), "")
+    first = next(iter(_marks(index, query, page, passage.sentences[best].text)), "")
     excerpt = _around(text, text.find(first))
     section = passage.headings[-1] if passage.headings else ""
-    marks = dict.fromkeys(marks_in(f"{page.title} {section} {excerpt}"))
+    marks = _marks(index, query, page, f"{page.title} {section} {excerpt}")
     return Suggestion(url, page.title, section, excerpt, tuple(marks))
+
+
+def _marks(index: Index, query: Query, page: Page, text: str) -> list[str]:
+    forms = {form for term in query.terms for form in term.forms}
+    words = dict.fromkeys(_WORD.findall(text))
+    # As code, so that a keyword is not dropped for a stop word.
+    marks = [word for word in words if forms & index.terms_in(page, f"`{word}")]
+    # Symbols, and pieces of a script without spaces, are indexed just as they are written.
+    return marks + sorted(form for form in forms if form in text and not _WORD.match(form))
 
 
 def _around(text: str, at: int) -> str:

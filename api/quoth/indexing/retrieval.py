@@ -4,7 +4,8 @@ from collections.abc import Collection, Iterable
 from dataclasses import dataclass, replace
 
 from quoth.indexing.editions import Edition
-from quoth.indexing.search import BYTES_PER_TOKEN, Index, Query
+from quoth.indexing.query import Query
+from quoth.indexing.search import BYTES_PER_TOKEN, Index
 from quoth.indexing.store import Page
 from quoth.pages.model import squash
 

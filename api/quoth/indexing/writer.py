@@ -76,14 +76,14 @@ def write_index(folder: Path, site: Site, documents: list[Document], home: Home)
             latin = latin_language(prose_sample(document.blocks), document.lang)
             if latin not in analysers:
                 analysers[latin] = Analyser(latin)
-            terms_of = analysers[latin].terms
-            title = terms_of(document.title)
+            terms_of, heading_terms = analysers[latin].terms, analysers[latin].heading_terms
+            title = heading_terms(document.title)
             whole = [title * 2]
             passages = split_passages(document)
             rows, texts = [], {}
             for passage_id, passage in enumerate(passages, first):
                 body = " ".join([s.marked for s in passage.sentences if s.kind != Kind.HEADING])
-                headings, terms = terms_of(" ".join(passage.headings)), terms_of(body)
+                headings, terms = "".join(map(heading_terms, passage.headings)), terms_of(body)
                 whole += (headings, terms)
                 texts[passage_id] = (title + headings) * 2 + terms
                 rows.append((passage_id, len(unmarked(body).encode()), encode(passage)))

@@ -5,21 +5,23 @@ Words are split by script, so no language has to be declared for Chinese or Thai
 
 import re
 import unicodedata
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import cache, lru_cache
 from typing import Any, NamedTuple, TypeVar
 
 import regex
 import Stemmer
 
-from quoth.pages.languages import is_stop_word
+from quoth.pages.languages import PARTICLES, PHRASAL_VERBS, is_stop_word
+from quoth.pages.mentions import symbols_in, with_keywords
 from quoth.pages.model import CODE_OFF, CODE_ON, GAP, GLUED, with_signs
 
 K = TypeVar("K")
 
 _PAIRED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}ー"
 _TRIPLED = r"\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
-_UNSPACED = regex.compile(rf"([{_PAIRED}]+)|([{_TRIPLED}]+)")
+UNSPACED = _PAIRED + _TRIPLED  # For use in a character class.
+_UNSPACED_RUN = regex.compile(rf"([{_PAIRED}]+)|([{_TRIPLED}]+)")
 _RUN = r"(`)?({letter}+(?:(?:_+|[.'-]){letter}+)*)(\+\+|#(?!\w))?"
 _PART = (
     r"\d+(?:\.\d+)+|[{upper}]+s(?![{lower}])|[{upper}]{{2,}}(?=[{upper}][{lower}])"
@@ -35,6 +37,8 @@ _PARTS: dict[bool, Any] = {
     False: regex.compile(_PART.format(upper=r"\p{Lu}", lower=r"\p{Ll}")),
 }
 _JOINERS = re.compile(r"[_'-]|(?<!\d)\.|\.(?!\d)")
+_PARTICLE = re.compile(rf" ({'|'.join(PARTICLES)})\b".encode())
+_VERSION = re.compile(r"[vV](\d+)(?:\.\d+)+")
 _HAN = regex.compile(r"\p{Han}")
 _HIRAGANA = regex.compile(r"\p{Hiragana}+")
 _ACCENTS = regex.compile(r"(?<=[\p{Latin}\p{Greek}\p{Arabic}\p{Hebrew}])\p{M}+")
@@ -48,6 +52,7 @@ _PLAIN = str.maketrans(
 # ASCII punctuation that is never inside a word.
 _PUNCTUATION = bytes.maketrans(rb"""!"$%&()*,/:;<=>?@[\]^{|}~""", b" " * 25)
 _LONGEST_WORD = 60
+_LONGEST_VERB = 10
 _MEMO_SIZE = 300_000
 
 
@@ -62,7 +67,7 @@ def split_words(text: str) -> list[Word]:
     """An identifier comes whole and in parts: `read_text` gives readtext, read and text."""
     if text.isascii():
         return _spaced_words(text)
-    pieces = _UNSPACED.split(unicodedata.normalize("NFKC", text).translate(_PLAIN))
+    pieces = _UNSPACED_RUN.split(unicodedata.normalize("NFKC", text).translate(_PLAIN))
     words = _spaced_words(pieces[0])
     for paired, tripled, spaced in zip(pieces[1::3], pieces[2::3], pieces[3::3], strict=True):
         words += _grams(paired, 2) if paired else _grams(tripled, 3)
@@ -103,15 +108,38 @@ class Analyser:
         self._latin = latin
         self._by_token = _Memo(self._token_terms)
         self._by_word = _Memo(self._word_term)
+        self._by_heading = _Memo(self._heading_terms)
 
     def terms(self, text: str) -> str:
-        """The terms in order, without stop words, each followed by a space."""
+        """The terms in order, without stop words, each followed by a space.
+
+        Those that are no single word of the text come last: login for "log in", and symbols.
+        """
         if GLUED in text:
             text = with_signs(text).replace(GLUED, " ")
+        symbols = [f"{symbol} " for symbol in symbols_in(text)]
         # The fewer ways to write a word, the more often it is remembered.
         text = text.replace(CODE_ON, " `").replace(CODE_OFF, " ").replace(GAP, " ")
-        tokens = text.encode().translate(_PUNCTUATION).replace(b". ", b" ").split()
-        return "".join(map(self._by_token.__getitem__, tokens))
+        plain = text.encode()
+        tokens = plain.translate(_PUNCTUATION).replace(b". ", b" ").split()
+        return "".join([*map(self._by_token.__getitem__, tokens), *self._phrasal(plain), *symbols])
+
+    def heading_terms(self, heading: str) -> str:
+        """The same, with the keyword of a heading such as "if" or "The for loop"."""
+        return self._by_heading[heading]
+
+    def _heading_terms(self, heading: str) -> str:
+        return self.terms(with_keywords(heading, lambda word: is_stop(Word(word), self._latin)))
+
+    def _phrasal(self, text: bytes) -> Iterator[str]:
+        for particle in _PARTICLE.finditer(text) if self._latin == "english" else ():
+            end = particle.start()
+            before = text[max(0, end - _LONGEST_VERB) : end].rpartition(b" ")[2]
+            # A word that fills the slice was cut by it.
+            if not before.isalpha() or len(before) == _LONGEST_VERB:
+                continue
+            if (verb := self._by_token[before].strip()) in PHRASAL_VERBS:
+                yield self._by_word[Word(verb + particle[1].decode())]
 
     def _token_terms(self, token: bytes) -> str:
         if token.isalpha() and token[1:].islower():
@@ -165,6 +193,8 @@ def _whole_and_parts(word: str, in_code: bool) -> list[Word]:
         word = head if len(tails[0]) <= 2 else max(head, *tails, key=len)
     if word.isalpha() and (word[1:].islower() or word.isupper() or len(word) == 1):
         return [Word(word.lower(), 1.0, False, in_code or (len(word) > 1 and word.isupper()))]
+    if version := _VERSION.fullmatch(word):
+        return [Word(word[1:]), _part(f"v{version[1]}")]
     parts_of = _PARTS[word.isascii()].findall
     parts = parts_of(word)
     if len(parts) == 1:

@@ -6,12 +6,12 @@ A signal runs from about 0 to 1, and more is better. `weights.json` says how muc
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import partial
 from itertools import pairwise
 
 from quoth.answering.context import Context
 from quoth.answering.quotes.excerpts import Excerpt, around
-from quoth.indexing.search import Index, Query, Term
+from quoth.indexing.query import Query, Term
+from quoth.indexing.search import Index
 from quoth.pages.model import Kind, Passage, Sentence, squash
 
 Signals = dict[str, float]
@@ -70,12 +70,10 @@ def _in_passage(
     index: Index, context: Context, passage_id: int, shared: Signals
 ) -> Iterator[Candidate]:
     passage, page, query = index.passage(passage_id), index.page_of(passage_id), context.query
-    terms, terms_in = _own_terms(query), partial(index.terms_in, page)
-    heading = terms_in(passage.headings[-1] if passage.headings else page.title)
-    title = terms_in(page.title)
-    above = terms_in(" ".join((page.title, *passage.headings)))
-    analyse = index.analysers[page.latin].terms
-    in_order = {at: analyse(passage.sentences[at].marked).split() for at in passage.citable}
+    terms, analyser = _own_terms(query), index.analysers[page.latin]
+    path = [set(analyser.heading_terms(each).split()) for each in (page.title, *passage.headings)]
+    title, heading, above = path[0], path[-1], set[str]().union(*path)
+    in_order = {at: analyser.terms(passage.sentences[at].marked).split() for at in passage.citable}
     anywhere = above.union(*in_order.values())
     is_top = passage_id == page.first
     opens_section = is_top or passage.sentences[0].kind in (Kind.HEADING, Kind.TERM)

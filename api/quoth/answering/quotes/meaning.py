@@ -9,7 +9,8 @@ import regex
 
 from quoth.answering.quotes.candidates import Candidate
 from quoth.answering.quotes.excerpts import header_of
-from quoth.indexing.search import LONGEST_MEANING, Index, Query
+from quoth.indexing.query import LONGEST_MEANING, Query
+from quoth.indexing.search import Index
 
 if TYPE_CHECKING:
     from quoth.indexing.embedder import Embedder, Reading, Vector

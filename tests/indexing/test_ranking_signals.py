@@ -1,0 +1,85 @@
+"""For each signal that ranks passages, a question that it alone decides."""
+
+import pytest
+
+from quoth.answering.context import gather
+from quoth.answering.question import Question
+from tests.support.sites import index_site, page
+
+# Long enough that a page with it is no stub.
+FILLER = (
+    "<h2>Notes</h2><p>" + "Nothing else of any interest has happened here lately. " * 14 + "</p>"
+)
+
+
+def full(text, more="", title="§", **options):
+    return page(title, f"<p>{text}</p>{FILLER}{more}", **options)
+
+
+NEAR = "Descale the kettle with vinegar, water, salt and patience, then rinse."
+NEARER = "Descale the kettle with lemon, water, salt and patience."
+SITES = {
+    "term_index._PAIRS_WEIGHT": (
+        "green tea",
+        {
+            "right.html": full("Green tea comes in red tins, boxes and bags."),
+            "wrong.html": full("Red tea comes in green tins and boxes."),
+        },
+    ),
+    "search._PAGE_WEIGHT": (
+        "kettle",
+        {
+            "right.html": full(NEAR, f"<h2>Storage</h2><p>{NEAR} Dry it.</p>" * 3),
+            "wrong.html": full(NEARER),
+        },
+    ),
+    "search._NAME_WEIGHT": (
+        "kettle",
+        {"right/kettle.html": full(NEAR), "wrong.html": full(NEARER)},
+    ),
+    "search._MEANING_WEIGHT": (
+        "What does a ticket cost?",
+        {
+            "right.html": page("§", "<p>The price of a ticket is twelve dollars per adult.</p>"),
+            "wrong.html": page("§", "<p>The cat slept on a ticket in the sun.</p>"),
+        },
+    ),
+    "search._LANGUAGE_WEIGHT": (
+        "kettle",
+        {
+            "index.html": full("Welcome to the shop."),
+            "de/index.html": full("Willkommen in dem Laden.", lang="de"),
+            "right.html": full(NEAR),
+            "de/wrong.html": full(NEARER, lang="de"),
+        },
+    ),
+    "writer._LINKS_WEIGHT": (
+        "kettle",
+        {"right.html": full(NEAR), "wrong.html": full(NEARER)}
+        | {f"{n}.html": full(f'Note {n} is <a href="right.html">here</a>.') for n in range(10)},
+    ),
+    "writer._STUB_WEIGHT": (
+        "kettle",
+        {
+            "right.html": page("§", f"<p>{NEAR}</p><h2>So</h2><p>{'And so it is. ' * 50}</p>"),
+            "wrong.html": page("§", f"<p>{NEARER}</p>"),
+        },
+    ),
+}
+
+
+def first_page(folder, question, pages):
+    index = index_site(folder, pages)
+    ranked = gather(index, Question(question=question), [], 0).ranked
+    return index.page_of(ranked[0]).path
+
+
+@pytest.mark.parametrize("weight", SITES)
+def test_a_question_is_answered_rightly_only_with_its_signal(
+    weight, tmp_path, monkeypatch, request
+):
+    if "MEANING" in weight:
+        request.getfixturevalue("meaning")
+    assert "right" in first_page(tmp_path / "with", *SITES[weight])
+    monkeypatch.setattr(f"quoth.indexing.{weight}", 0)
+    assert "wrong" in first_page(tmp_path / "without", *SITES[weight])
