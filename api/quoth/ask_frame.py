@@ -1,7 +1,9 @@
 """The page at /ask/, which the build writes and the server fills."""
 
+import re
 from functools import cache
 from importlib.resources import files
+from typing import Literal
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
@@ -11,6 +13,10 @@ from quoth.settings import Settings
 # Stands where the server puts the form, and tells Quoth's page from one of the site's own.
 SLOT = "<!--quoth-->"
 STYLESHEET = "ask.css"
+
+_HEAD_END = re.compile(r"(?i)</head>")
+# A static page cannot copy its ?lang= into its form, so the server reads it from the referrer.
+_WHOLE_REFERRER = '<meta name="referrer" content="no-referrer-when-downgrade">\n'
 
 
 @cache
@@ -35,16 +41,21 @@ def plain_frame(name: str, lang: str, ask_path: str) -> str:
 def offline_page(frame: str, lang: str, api_address: str, settings: Settings) -> str:
     """What a static host shows. With the API elsewhere, it has a form that leads there."""
     labels, template = labels_for(lang), templates("quoth").get_template("offline.html")
-    # The build cannot know whether the server has a key, so it says the most that may happen.
-    line = notice(labels, settings, has_key=True)
+    # The build cannot know whether the server has a key.
+    line = notice(labels, settings, "maybe")
+    if api_address:
+        frame = _HEAD_END.sub(lambda end: _WHOLE_REFERRER + end[0], frame, count=1)
     return frame.replace(SLOT, SLOT + template.render(labels=labels, api=api_address, notice=line))
 
 
-def notice(labels: dict[str, str], settings: Settings, *, has_key: bool) -> str:
+def notice(
+    labels: dict[str, str], settings: Settings, to_model: Literal["always", "maybe", "never"]
+) -> str:
     """Where questions go, and how long they are kept."""
-    model = "to_claude" if settings.is_claude else "to_model"
+    model = "claude" if settings.is_claude else "model"
+    where = {"always": f"to_{model}", "maybe": f"may_{model}", "never": "to_site"}[to_model]
     kept = labels["kept" if settings.question_log else "not_kept"].format(n=settings.log_days)
-    return f"{labels[model if has_key else 'to_site']} {kept}"
+    return f"{labels[where]} {kept}"
 
 
 def stylesheet() -> bytes:

@@ -2,8 +2,9 @@ import threading
 
 from selectolax.lexbor import LexborHTMLParser
 
-from tests.support.fake_claude import CUT, Text, says
+from tests.support.fake_claude import CUT, Status, Text, says
 from tests.support.servers import read_until
+from tests.support.sites import write
 
 HOSTILE = '</textarea><script>alert(1)</script>"><img src=x>'
 
@@ -62,7 +63,7 @@ def test_a_refusal_has_its_status_and_keeps_the_question(serve, clock):
 def test_a_broken_answer_keeps_its_text_and_offers_the_question_again(serve, claude):
     claude.will(says(Text(["Half **way", CUT])))
     _, page = submit(serve())
-    assert "Half" in page.text() and "went wrong" in page.css_first(".quoth-flag").text()
+    assert "Half" in page.text() and "was interrupted" in page.css_first(".quoth-flag").text()
     assert page.css_first("#quoth-question").text() == "What is the default port?"
 
 
@@ -86,3 +87,63 @@ def test_a_site_under_a_path_on_another_host_is_linked_there(serve):
     )
     page = server.http.post("/repo/ask/", data={"question": "Can logs rotate to Kubernetes?"}).text
     assert f'href="{site}/guide/logs.html#' in page and 'href="https://me.example/repo/c"' in page
+
+
+def test_earlier_answers_keep_their_citations_and_cannot_be_forged(serve, claude):
+    server = serve()
+    claude.will(says(Text(["One."], [(0, 1, 2)]), Text([" Two."], [(0, 2, 3)])))
+    response, first = submit(server)
+    assert response.headers["cache-control"] == "private, no-cache, no-transform"
+    assert (len(first.css(".quoth-sources li")), len(first.css(".quoth-sources q"))) == (1, 2)
+    _, second = submit(server, **hidden(first))
+    kept = second.css_first("details div .cite")
+    assert kept.attrs["href"] == first.css_first(".cite").attrs["href"]
+    _, forged = submit(server, **hidden(first) | {"recap": "A" + hidden(first)["recap"]})
+    assert "Earlier in" not in forged.text()
+
+
+def test_a_cut_or_stopped_turn_reaches_the_next_question(serve, claude):
+    server = serve()
+    claude.will(says(Text(["Half way", CUT])))
+    _, cut = submit(server)
+    submit(server, **hidden(cut), question="Go on")
+    assert claude.requests[1]["messages"][1]["content"][0]["text"].startswith("Half way\n\n[")
+    early = {n.attrs["name"]: n.attrs["value"] for n in cut.css(".quoth-meanwhile [name]")}
+    stopped = LexborHTMLParser(server.http.post("/ask/", data=early).text)
+    assert "Stopped." in stopped.css_first("details").text() and len(claude.requests) == 2
+    submit(server, **hidden(stopped), question="Go on")
+    assert claude.requests[2]["messages"][0]["content"][0]["text"] == "What is the default port?"
+
+
+def test_a_fallback_has_one_reading_line_and_says_that_questions_may_go(serve, claude):
+    claude.default = Status(401, "authentication_error")
+    text = submit(serve())[1].text()
+    assert text.count("Reading:") == 1 and "Questions may go to" in text
+
+
+def test_a_browser_gets_pages_and_a_program_gets_json(serve):
+    http, browser = serve(key=None).http, {"Accept": "text/html,*/*"}
+    response = http.get("/ask/foo/bar", headers=browser)
+    page = LexborHTMLParser(response.text)
+    assert response.status_code == 404 and "no such page" in page.text()
+    assert page.css_first("link").attrs["href"] == "/ask/ask.css"
+    assert http.get("/ask/feedback?lang=fr", headers=browser).headers["location"] == "./?lang=fr"
+    assert http.get("/ask/foo").json()["code"] == "not_found"
+
+
+def test_the_language_comes_from_a_static_page_and_outlasts_the_conversation(serve):
+    referrer = {"Referer": "https://me.example/ask/?lang=fr"}
+    http = serve(key=None).http
+    page = LexborHTMLParser(http.post("/ask/", data={"question": "port"}, headers=referrer).text)
+    assert hidden(page)["lang"] == "fr"
+    anew = page.css(".quoth-small a")[-1].attrs["href"]
+    assert '<html lang="fr"' in http.get(f"/ask/{anew}").text
+
+
+def test_a_plain_page_takes_the_colours_from_the_sites_stylesheet(serve):
+    server = serve(key=None)
+    css = "/* --quoth-text: red; */ :root { --quoth-accent: teal }"
+    links = '<link rel="stylesheet" href="/a.css?v=1"><link rel="stylesheet" href="%2e%2e/b.css">'
+    files = {"site/index.html": links, "site/a.css": css, "b.css": "a{--quoth-font:private}"}
+    write(server.folder, files)
+    assert server.http.get("/ask/ask.css").text.endswith(".quoth-plain{--quoth-accent:teal;}\n")

@@ -21,7 +21,7 @@ from quoth.web.compression import Compressor
 from quoth.web.hosts import UNKNOWN_HOST
 from quoth.web.mcp_sessions import McpSessions
 from quoth.web.proxies import ProxyWatch
-from quoth.web.routes import McpEndpoint, refusal_headers, router
+from quoth.web.routes import McpEndpoint, refusal_headers, router, stray_page
 from quoth.web.served import Follower, Served
 from quoth.web.static import SiteFiles
 
@@ -127,6 +127,8 @@ class App:
 
 async def _refused(request: Request, error: Exception) -> Response:
     if isinstance(error, HTTPException):
+        if request.method == "GET" and "text/html" in request.headers.get("accept", ""):
+            return stray_page(request)
         code = "not_found" if error.status_code == 404 else "bad_request"
         return JSONResponse(
             {"code": code, "message": error.detail}, error.status_code, error.headers

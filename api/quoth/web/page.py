@@ -1,17 +1,16 @@
 """The no-script page: a form, and the answer as HTML that paints while it arrives."""
 
 import re
-from collections.abc import AsyncGenerator
+from collections.abc import AsyncGenerator, Sequence
 from contextlib import aclosing
 from functools import lru_cache
 from html import escape, unescape
 from typing import Any
 from urllib.parse import urljoin
 
-from markupsafe import Markup
-
 from quoth.answering.assistant import Answer
 from quoth.answering.events import Citation, Done, Error, Sources, Status, Text
+from quoth.answering.notices import SETBACKS
 from quoth.answering.starters import starters_for
 from quoth.ask_frame import SLOT, plain_frame, templates
 from quoth.errors import Refusal
@@ -19,9 +18,12 @@ from quoth.labels import labels_for
 from quoth.rendering.append_only import AppendOnly
 from quoth.rendering.incremental import Incremental
 from quoth.rendering.to_html import Renderer
+from quoth.web.recap import Recap
 from quoth.web.served import Served
 
 _LINK = re.compile(r'(<a [^>]*?href=")([^"#][^"]*)')
+_ANY_ADDRESS = re.compile(r'(<\w+ [^>]*?\b(?:href|src)=")([^"#][^"]*)')
+_CARRIED = ("history", "recap", "page", "lang")
 
 
 class AskPage:
@@ -31,21 +33,30 @@ class AskPage:
         site = served.site
         self._served = served
         self._labels = labels_for(fields.get("lang") or site.lang)
-        self._fields = {name: fields.get(name, "") for name in ("history", "page", "lang")}
+        self._fields = {name: fields.get(name, "") for name in _CARRIED}
+        self._recap = Recap(served.services)
         self._parts: Any = templates("quoth.web").get_template("ask.html").module
         self._contact = served.contact and urljoin(origin, served.contact)
         frame = site.frame or plain_frame(site.name, self._labels["lang"], site.ask_path)
         if origin:
-            frame = _with_absolute_links(frame, f"{origin}{served.ask_root}/")
+            frame = _with_absolute(_LINK, frame, f"{origin}{served.ask_root}/")
         self._head, _, self._tail = frame.partition(SLOT)
 
     def form(self, question: str = "") -> str:
-        served, address = self._served, self._fields["page"]
+        served, opening = self._served, self._opening()
+        if self._fields["history"]:
+            return opening + self._closing(question)
+        address, lang = self._fields["page"], self._fields["lang"] or served.site.lang
         page = served.index.page_at(address) if address else None
-        starters = starters_for(
-            served.index, page, served.settings.starters, self._fields["lang"] or served.site.lang
-        )
-        return self._opening() + self._closing(question, starters)
+        starters = starters_for(served.index, page, served.settings.starters, lang)
+        return opening + self._closing(question, starters)
+
+    def not_found(self) -> str:
+        # The address may be any number of folders below the one that the frame was built for.
+        here = f"{self._served.ask_root}/"
+        self._head = _with_absolute(_ANY_ADDRESS, self._head, here)
+        self._tail = _with_absolute(_ANY_ADDRESS, self._tail, here)
+        return self._opening() + self._flag(self._labels["not_found"]) + self._closing()
 
     def refused(self, refusal: Refusal, question: str) -> str:
         labels = self._labels
@@ -65,51 +76,67 @@ class AskPage:
         labels, parts = self._labels, self._parts
         renderer = Renderer(answer.link, labels["source"], hover_titles=True)
         drawing, appender = Incremental(renderer), AppendOnly()
-        yield (self._opening() + str(parts.asked(question))).encode()
+        opening, asked = self._opening(), str(parts.asked(question))
+        # If the visitor stops the page, the form at its end never comes.
+        if_stopped = self._after(answer.history_so_far(), asked + self._flag(labels["stopped"]))
+        yield (opening + asked + str(parts.meanwhile(labels, if_stopped))).encode()
+        shown, reading, has_text = asked, "", False
         async with aclosing(answer.events()) as events:
             async for event in events:
+                before = after = ""
                 if isinstance(event, Text):
+                    # Sources replace each other, so only the last before the text is sent.
+                    before, has_text = "" if has_text else reading, True
                     html = appender.update(drawing.write(event.text))
                 elif isinstance(event, Citation):
                     html = appender.update(drawing.cite(event))
                 else:
                     html = appender.update(drawing.finish(), final=True)
-                    html += self._aside(event, list(renderer.citations.values()), question)
-                if html:
-                    yield html.encode()
+                if isinstance(event, Sources):
+                    reading = str(parts.reading(labels, event.sources)) if event.sources else ""
+                elif isinstance(event, Status) and event.state == "searching":
+                    after = str(parts.aside(f"{labels['searching']}: {event.query}"))
+                elif isinstance(event, Done):
+                    after = self._done(event, list(renderer.citations.values()), shown + html)
+                elif isinstance(event, Error):
+                    after = self._failed(event, answer, question, shown + html)
+                shown += html
+                if chunk := before + html + after:
+                    yield chunk.encode()
 
-    def _aside(
-        self, event: Sources | Status | Done | Error, citations: list[Citation], question: str
-    ) -> str:
+    def _done(self, done: Done, citations: list[Citation], shown: str) -> str:
         labels, parts = self._labels, self._parts
-        if isinstance(event, Sources):
-            return str(parts.reading(labels, event.sources)) if event.sources else ""
-        if isinstance(event, Status):
-            searching = event.state == "searching"
-            return str(parts.aside(f"{labels['searching']}: {event.query}")) if searching else ""
-        if isinstance(event, Error):
-            if event.code == "refused":
-                return str(parts.withdrawn()) + self._flag(labels["refused"]) + self._closing()
-            return self._flag(labels["failed"]) + self._closing(question)
-
-        html = "".join(map(self._label, event.labels))
+        html = "".join(map(self._label, done.labels))
         if citations:
-            html += str(parts.cited(labels, citations, event.mode == "claude"))
-        self._fields["history"] = event.history
+            html += str(parts.cited(labels, _by_section(citations), done.mode == "claude"))
+        self._fields = self._after(done.history, shown + html)
         if self._served.settings.question_log:
-            html += str(parts.feedback(labels, self._fields | {"id": event.id}))
-        return html + self._closing()
+            html += str(parts.feedback(labels, self._fields | {"id": done.id}))
+        return html + self._closing(was_quotes=done.reason in SETBACKS)
+
+    def _failed(self, error: Error, answer: Answer, question: str, shown: str) -> str:
+        labels = self._labels
+        if error.code == "refused":
+            return str(self._parts.withdrawn()) + self._flag(labels["refused"]) + self._closing()
+        # The server's message says more than the label does, but only in English.
+        lead = "" if labels["lang"] == "en" else f"{labels['failed']} "
+        html = self._flag(lead + error.message)
+        self._fields = self._after(answer.history_so_far(), shown + html)
+        return html + self._closing(question)
+
+    def _after(self, history: str, shown: str) -> dict[str, str]:
+        """The form's fields once a turn has been shown."""
+        recap = self._recap.extended(self._fields["recap"], shown)
+        return self._fields | {"history": history, "recap": recap}
 
     def _opening(self, *, recap: bool = True) -> str:
         try:
-            turns = self._served.services.history.unseal(self._fields["history"])
+            self._served.services.history.unseal(self._fields["history"])
         except Refusal:
-            turns, self._fields["history"] = [], ""
-        earlier = [
-            (turn.question, Markup("".join(html for _, html in Renderer().blocks(turn.answer))))
-            for turn in turns
-            if recap
-        ]
+            self._fields["history"] = ""
+        if not self._fields["history"]:
+            self._fields["recap"] = ""
+        earlier = self._recap.turns(self._fields["recap"]) if recap else []
         return self._head + str(self._parts.opening(self._labels, earlier))
 
     def _label(self, name: str) -> str:
@@ -121,13 +148,27 @@ class AskPage:
     def _flag(self, message: str, contact: str = "") -> str:
         return str(self._parts.flag(self._labels, message, contact)) if message or contact else ""
 
-    def _closing(self, question: str = "", starters: list[str] | None = None) -> str:
-        notice = self._served.notice(self._labels)
-        form = self._parts.closing(self._labels, self._fields, question, notice, starters or [])
-        return str(form) + self._tail
+    def _closing(
+        self, question: str = "", starters: Sequence[str] = (), *, was_quotes: bool = False
+    ) -> str:
+        labels, served = self._labels, self._served
+        notice = served.notice(labels, was_quotes=was_quotes)
+        root = f"{served.ask_root}/"
+        return (
+            str(self._parts.closing(labels, root, self._fields, question, notice, starters))
+            + self._tail
+        )
+
+
+def _by_section(citations: list[Citation]) -> list[list[Citation]]:
+    sections: dict[tuple[str, str], list[Citation]] = {}
+    for citation in citations:
+        page = citation.url.partition("#")[0]
+        sections.setdefault((page, citation.section), []).append(citation)
+    return list(sections.values())
 
 
 # A theme's menu can have thousands of links, and fetching the form is not rate limited.
 @lru_cache(maxsize=8)
-def _with_absolute_links(frame: str, here: str) -> str:
-    return _LINK.sub(lambda link: link[1] + escape(urljoin(here, unescape(link[2]))), frame)
+def _with_absolute(addresses: re.Pattern[str], html: str, here: str) -> str:
+    return addresses.sub(lambda each: each[1] + escape(urljoin(here, unescape(each[2]))), html)

@@ -1,18 +1,18 @@
 """The routes under /ask/."""
 
 from typing import Any
-from urllib.parse import urlsplit
+from urllib.parse import SplitResult, parse_qs, urlsplit
 
 import orjson
 from fastapi import APIRouter, Request, Response
-from fastapi.responses import HTMLResponse, JSONResponse
+from fastapi.responses import HTMLResponse, JSONResponse, RedirectResponse
 from pydantic import BaseModel, ConfigDict, Field
 from starlette.types import Message, Receive, Scope, Send
 
 from quoth.answering.question import LONGEST_QUESTION, Question
 from quoth.answering.starters import starters_for
 from quoth.answering.suggestions import suggest
-from quoth.ask_frame import STYLESHEET, stylesheet
+from quoth.ask_frame import STYLESHEET
 from quoth.errors import Refusal, StoreDown
 from quoth.labels import labels_for
 from quoth.limits.arithmetic import Rate
@@ -30,7 +30,8 @@ _MCP_RATE_TIMES = 3
 # Each pause in typing is a search, and a whole office may share one address.
 _SEARCH_RATE = Rate(burst=300, per_second=20)
 _PAGE_HEADERS = {
-    "Cache-Control": "no-store, no-transform",
+    # With no-store, a browser has no answer to show when a visitor comes Back from a citation.
+    "Cache-Control": "private, no-cache, no-transform",
     "Content-Security-Policy": "frame-ancestors 'self'; object-src 'none'; base-uri 'none'",
 }
 # Labels that the panel has no use for.
@@ -70,10 +71,7 @@ async def stream(request: Request) -> Response:
 @router.head("/", include_in_schema=False)
 @router.get("/")
 async def form(request: Request, q: str = "", page: str = "", lang: str = "") -> Response:
-    try:
-        page = page or urlsplit(request.headers.get("referer", "")).path
-    except ValueError:
-        page = ""
+    page = page or _referrer(request).path
     known = page if page and _served(request).index.page_at(page) else ""
     html = _page(request, {"page": known, "lang": lang[:40]}).form(q[:LONGEST_QUESTION])
     return HTMLResponse(html, headers=_PAGE_HEADERS)
@@ -85,6 +83,11 @@ async def form_answer(request: Request) -> Response:
     try:
         guards.check_origin(request, served.origins)
         fields = await guards.read_form(request)
+        if "lang" not in fields:
+            # The form of a static host's Ask page.
+            fields["lang"] = parse_qs(_referrer(request).query).get("lang", [""])[0][:40]
+        if "stopped" in fields:
+            return HTMLResponse(_page(request, fields).form(), headers=_PAGE_HEADERS)
         question = guards.from_form(fields, Question)
         answer = await served.assistant.accept(question, _visitor(request), _link_origin(request))
     except Refusal as refusal:
@@ -149,7 +152,7 @@ async def panel(request: Request, page: str = "", lang: str = "") -> Response:
 
 @router.get(f"/{STYLESHEET}")
 async def page_styles(request: Request) -> Response:
-    return compressed_response(request, stylesheet(), "text/css")
+    return compressed_response(request, _served(request).stylesheet, "text/css")
 
 
 @router.head("/health", include_in_schema=False)
@@ -180,6 +183,15 @@ class McpEndpoint:
         await request.app.state.mcp.handle_request(scope, replay, send)
 
 
+def stray_page(request: Request) -> Response:
+    """For a browser at an address under /ask/ that shows nothing."""
+    lang = request.query_params.get("lang", "")[:40]
+    if request.scope["path"] == f"{request.scope['root_path']}/feedback":
+        # A vote leaves this in the address bar.
+        return RedirectResponse(f"./?{request.url.query}".removesuffix("?"), 303)
+    return HTMLResponse(_page(request, {"lang": lang}).not_found(), 404, _PAGE_HEADERS)
+
+
 def refusal_headers(refusal: Refusal) -> dict[str, str]:
     if refusal.retry_after_s:
         return {"Retry-After": str(refusal.retry_after_s)}
@@ -189,6 +201,13 @@ def refusal_headers(refusal: Refusal) -> dict[str, str]:
 def _served(request: Request) -> Served:
     served: Served = request.scope["quoth"]
     return served
+
+
+def _referrer(request: Request) -> SplitResult:
+    try:
+        return urlsplit(request.headers.get("referer", ""))
+    except ValueError:
+        return urlsplit("")
 
 
 def _visitor(request: Request) -> str:

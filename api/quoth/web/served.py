@@ -5,17 +5,19 @@ import json
 import logging
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from urllib.parse import urlsplit
 
 from quoth.answering.assistant import Assistant
 from quoth.answering.services import Services
-from quoth.ask_frame import notice
+from quoth.ask_frame import notice, stylesheet
 from quoth.errors import QuothError
 from quoth.home import RELEASE_RECORD, Home
 from quoth.indexing.search import Index
 from quoth.settings import origin_of
 from quoth.terminal import counted
+from quoth.web.colours import owners_colours
 from quoth.web.hosts import Hosts
 from quoth.web.page_texts import PageTexts
 
@@ -58,8 +60,18 @@ class Served:
         has_base = f"{urlsplit(url).path}/".startswith(base)
         return url if has_base else base + url.removeprefix("/")
 
-    def notice(self, labels: dict[str, str]) -> str:
-        return notice(labels, self.settings, has_key=bool(self.assistant.model))
+    @cached_property
+    def stylesheet(self) -> bytes:
+        """The no-script page's. A theme's own frame already has the owner's colours."""
+        colours = "" if self.site.frame else owners_colours(self.site_folder, self.site.base_path)
+        return stylesheet() + colours.encode()
+
+    def notice(self, labels: dict[str, str], *, was_quotes: bool = False) -> str:
+        """A model that has just not answered may yet get the next question."""
+        if not self.assistant.model:
+            return notice(labels, self.settings, "never")
+        is_unsure = was_quotes or self.services.breaker.is_tripped
+        return notice(labels, self.settings, "maybe" if is_unsure else "always")
 
     def describe(self) -> str:
         settings, folder = self.settings, self.index.folder
