@@ -50,6 +50,8 @@ def test_the_open_panel(manual, visit, scheme, size):
     visitor = visit(manual.url, size, color_scheme=scheme).open()
     assert violations(visitor.page) == []
     visitor.ask("How do I limit the daily budget?").press("Not helpful")
+    visitor.input.fill("daily budg")
+    expect(visitor.panel.locator(".results mark").first).to_be_visible()
     visitor.answer.locator(".cite").first.focus()
     assert violations(visitor.page) == []
 

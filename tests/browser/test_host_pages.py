@@ -21,7 +21,9 @@ def test_a_citation_lands_on_a_page_that_scrolls_smoothly(serve, visit, claude):
     claude.will(says(Text(["It is 4180."], [(0, 1, 2)])))
     filler = f"<div data-filler aria-hidden='true'>{'lorem ipsum ' * 4000}</div>"
     ports = TEAPOT["guide/ports.html"].replace("<main", f"{filler}<main")
-    ports = ports.replace("</main>", f"</main>{filler}<style>html{{scroll-behavior:smooth}}</style>")
+    ports = ports.replace(
+        "</main>", f"</main>{filler}<style>html{{scroll-behavior:smooth}}</style>"
+    )
     visitor = visit(serve(TEAPOT | {"guide/ports.html": ports}).url).open().ask()
     visitor.answer.locator(".cite").click()
     target = visitor.page.locator("main :target")

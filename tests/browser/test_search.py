@@ -44,12 +44,19 @@ def test_escape_hides_the_results_and_enter_with_none_chosen_asks(visitor):
     visitor.input.fill("default port")
     expect(results(visitor).first).to_be_visible()
     visitor.input.press("Enter")
-    expect(visitor.answer).to_contain_text("4180")
+    expect(visitor.finished().answer).to_contain_text("4180")
     expect(results(visitor)).to_have_count(0)
+    visitor.input.fill("on wind")
+    expect(results(visitor).first).to_contain_text("On Windows")
 
 
 def test_results_are_text_and_come_after_a_429(visitor):
-    found = {"url": "/", "title": "<img src=x>", "section": "", "excerpt": "import Port (c++ 端口号"}
+    found = {
+        "url": "/",
+        "title": "<img src=x>",
+        "section": "",
+        "excerpt": "import Port (c++ 端口号",
+    }
     found["marks"] = ["port", "(c++", "端口", ""]
     visitor.page.route("**/search?*", lambda route: route.fulfill(json={"results": [found]}))
     visitor.page.route("**/search?*", lambda route: route.fulfill(status=429, json={}), times=1)

@@ -92,12 +92,7 @@ export class TurnView {
     if (!html) this.#answer.replaceChildren();
     sizeCells(this.#answer);
     for (const pre of this.#answer.querySelectorAll("pre")) {
-      const frame = pre.closest(".code") ?? el("div", { className: "code" });
-      if (!frame.contains(pre)) {
-        pre.replaceWith(frame);
-        frame.append(pre);
-      }
-      frame.append(copyButton(pre.textContent.trimEnd(), panel));
+      pre.parentElement?.append(copyButton(pre.textContent.trimEnd(), panel));
     }
     if (done && !citations[0]) this.#pages.replaceChildren();
     for (const name of done?.labels ?? []) this.#showNotice(name);
