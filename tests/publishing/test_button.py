@@ -73,7 +73,7 @@ def test_index_changes_nothing_unless_asked_and_then_only_once(tmp_path):
     assert once.keys() - before.keys() == {
         "ask/index.html",
         "ask/ask.css",
-        "quoth-button.css",
+        "button.quoth.css",
         "llms.txt",
         "llms-full.txt",
     }

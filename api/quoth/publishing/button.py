@@ -50,7 +50,7 @@ LOADER_HASH = _csp_hash(LOADER)
 SHORTCUT_HASH = _csp_hash(SHORTCUT)
 
 # It is outside the Ask routes, which a proxy may send to an API that is down.
-CORNER_STYLESHEET = "quoth-button.css"
+CORNER_STYLESHEET = "button.quoth.css"
 _CORNER = (
     "position:fixed;z-index:2147483646;bottom:20px;inset-inline-end:20px;padding:10px 20px;"
     "border:0;border-radius:24px;background:var(--quoth-accent,#5636c9);color:#fff;"
