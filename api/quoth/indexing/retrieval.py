@@ -10,7 +10,7 @@ from quoth.indexing.store import Page
 from quoth.pages.model import squash
 
 _PAGE_SHARE = 0.75
-_TOKENS_PER_LEADER = 300
+_TOKENS_PER_LEADER = 270
 _COMPARED = 5
 _UNDERSTOOD_SHARE = 0.5
 

@@ -5,8 +5,7 @@ from typing import TYPE_CHECKING
 from quoth.home import Home
 from quoth.indexing.editions import Edition, Editions
 from quoth.indexing.meaning import embedder_for, may_read
-from quoth.indexing.query import LONGEST_MEANING, weights_of
-from quoth.indexing.query import Query as Query
+from quoth.indexing.query import LONGEST_MEANING, Query, weights_of
 from quoth.indexing.querying import QueryMaker
 from quoth.indexing.store import Page, Store, unreadable
 from quoth.indexing.term_index import TermIndex

@@ -7,7 +7,7 @@ from typing import Any
 
 import tantivy
 
-_PAIRS_WEIGHT = 0.35
+_PAIRS_WEIGHT = 0.45
 
 
 class TermIndex:

@@ -9,7 +9,8 @@ from quoth.answering.quotes.candidates import Candidate, Signals, find_candidate
 from quoth.answering.quotes.excerpts import Excerpt
 from quoth.answering.quotes.meaning import asked_in, read_meaning, text_of
 from quoth.answering.quotes.weights import Footing, Weights, chances, score, weights_for
-from quoth.indexing.search import Index, Query
+from quoth.indexing.query import Query
+from quoth.indexing.search import Index
 from quoth.pages.model import Kind
 
 _MOST_EXCERPTS = 3
