@@ -6,10 +6,10 @@ import logging
 import signal
 import sys
 import time
-from contextlib import nullcontext
+from contextlib import ExitStack
 from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -17,13 +17,23 @@ from quoth import files
 from quoth.errors import QuothError
 from quoth.home import Home
 from quoth.publishing.repository import warn_of_unignored_keys
-from quoth.settings import unknown_variables
+from quoth.settings import load_credentials, unknown_variables
 from quoth.terminal import inert, one_line, start_logging
 
 if TYPE_CHECKING:
     from quoth.indexing.search import Index
     from quoth.reading.survey import Survey
 
+
+class _FolderOrAddress(click.Path):
+    """Gives a Path, or an address as a string."""
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        is_address = str(value).lower().startswith(("http://", "https://"))
+        return value if is_address else super().convert(value, param, ctx)
+
+
+FOLDER_OR_URL = _FolderOrAddress(exists=True, file_okay=False, path_type=Path)
 FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
 NEW_FILE = click.Path(dir_okay=False, path_type=Path)
 PERCENT = click.FloatRange(0, 100)
@@ -61,39 +71,66 @@ def build() -> None:
 
 
 @quoth.command()
-@click.argument("folder", metavar="HTML_DIR", type=FOLDER)
+@click.argument("site", metavar="HTML_DIR|URL", type=FOLDER_OR_URL)
 @click.option("--add-button", is_flag=True, help="Add the Ask button to every page.")
 @click.option("--list", "listing", is_flag=True, help="Show each file, and why if it is skipped.")
-def index(folder: Path, add_button: bool, listing: bool) -> None:
-    """Index any generator's output."""
-    from quoth.publishing.finish import finish_folder, go_live
-    from quoth.reading.survey import survey_folder
-
+def index(site: Path | str, add_button: bool, listing: bool) -> None:
+    """Index any generator's output, or a site that is hosted elsewhere."""
     started, home = _start_work(), _home()
-    survey = survey_folder(folder, home)
-    if listing:
-        _list(survey)
-    built = finish_folder(home, folder, survey, add_button=add_button)
-    summary = go_live(home, built, folder)
+    if isinstance(site, str):
+        from quoth.publishing.hosted import index_hosted
+
+        if add_button:
+            raise click.UsageError(
+                "Paste what `quoth button` prints into a hosted site's template."
+            )
+        built, summary = index_hosted(home, site)
+        if listing:
+            _list(built.survey)
+    else:
+        from quoth.publishing.finish import finish_folder, go_live
+        from quoth.reading.survey import survey_folder
+
+        survey = survey_folder(site, home)
+        if listing:
+            _list(survey)
+        built = finish_folder(home, site, survey, add_button=add_button)
+        summary = go_live(home, built, site)
     _report_build(built.survey, summary[0].upper() + summary[1:], started)
 
 
 @quoth.command()
-@click.argument("dest", required=False, type=FOLDER)
+def button() -> None:
+    """Print the HTML that puts the Ask button into any site's template."""
+    from quoth.publishing.snippet import snippet_for
+
+    click.echo(snippet_for(_home()))
+
+
+@quoth.command()
+@click.argument("dest", metavar="[DEST|URL]", required=False, type=FOLDER_OR_URL)
 @click.option("--host", default="127.0.0.1", show_default=True)
 @click.option("--port", default=8000, show_default=True, type=click.IntRange(0, 65535))
 @click.option("--workers", default=1, show_default=True, type=click.IntRange(1))
 @click.option("--watch", is_flag=True, help="Build first, and again on each save.")
-def serve(dest: Path | None, host: str, port: int, workers: int, watch: bool) -> None:
-    """Serve the site last built, or DEST's live release, with the API."""
+def serve(dest: Path | str | None, host: str, port: int, workers: int, watch: bool) -> None:
+    """Serve the site last built or DEST's live release, or follow the site at URL."""
     from quoth.web.server import serve as run_server
 
     if watch and dest:
-        raise click.UsageError("DEST follows each publish by itself. Leave out --watch.")
-    home = _home(dest)
-    if watch:
-        from quoth.publishing.pelican.watch import rebuilding
-    with rebuilding(home) if watch else nullcontext():
+        raise click.UsageError("DEST and URL follow each change by themselves. Leave out --watch.")
+    home = _home(dest if isinstance(dest, Path) else None)
+    with ExitStack() as stack:
+        if isinstance(dest, str):
+            from quoth.publishing.following import following
+
+            stack.enter_context(following(home, dest))
+        elif watch:
+            from quoth.publishing.pelican.watch import rebuilding
+
+            stack.enter_context(rebuilding(home))
+        elif dest:
+            _warn_of_key_left_behind(home)
         run_server(home, host, port, workers)
 
 
@@ -121,8 +158,9 @@ def rollback(to: str | None) -> None:
 
 @quoth.command()
 @click.argument("question")
+@click.argument("dest", required=False, type=FOLDER)
 @json_option
-def ask(question: str, as_json: bool) -> None:
+def ask(question: str, dest: Path | None, as_json: bool) -> None:
     """Answer a question in the terminal."""
     import asyncio
 
@@ -136,7 +174,9 @@ def ask(question: str, as_json: bool) -> None:
     except ValidationError:
         raise QuothError(f"Ask a question of 1 to {LONGEST_QUESTION:,} characters.") from None
     logger.setLevel(logging.WARNING)
-    asyncio.run(ask_in_terminal(_home(), asked, as_json=as_json))
+    home = _home(dest)
+    _warn_of_key_left_behind(home)
+    asyncio.run(ask_in_terminal(home, asked, as_json=as_json))
 
 
 @quoth.command("eval")
@@ -221,6 +261,17 @@ def _home(folder: Path | None = None) -> Home:
         logger.warning("%s is not a setting, and is ignored. Check its spelling.", name)
     warn_of_unignored_keys(home.folder)
     return home
+
+
+def _warn_of_key_left_behind(home: Home) -> None:
+    """A destination spends only a key that it was given, not the site's."""
+    if load_credentials(home.folder).api_key or not load_credentials(Path.cwd()).api_key:
+        return
+    logger.warning(
+        "Answers are quotes, because the key in ./.env is not used for %s. "
+        "Put ANTHROPIC_API_KEY in its own .env, or in the environment.",
+        home.folder,
+    )
 
 
 def _index(home: Home) -> "Index":

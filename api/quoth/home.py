@@ -31,6 +31,7 @@ STATE_NAMES = (
     *(CURRENT, INDEXES, "written.json", "build.lock", "index.lock", ".quoth-*"),
     *("secret", "secret.lock", "secret.new"),
     *("ledger.sqlite*", "questions.sqlite*", "vectors.sqlite*"),
+    *("hosted.sqlite*", "hosted.json"),
 )
 # These describe a release's pages, and go back with them. All others stay as last published.
 CONTENT_SETTINGS = frozenset(
@@ -102,7 +103,8 @@ class Home:
             return self._state / INDEXES / (self._state / CURRENT).read_text("ascii")
         except (FileNotFoundError, NotADirectoryError):
             raise QuothError(
-                f"{self.folder} has no index. Run `quoth build`, or `quoth index HTML_DIR`."
+                f"{self.folder} has no index. Run `quoth build`, `quoth index HTML_DIR` "
+                "or `quoth index URL`."
             ) from None
 
     def is_public(self, site: Path, file: Path) -> bool:

@@ -122,6 +122,7 @@ class Settings(BaseSettings):
     exclude: Annotated[tuple[str, ...], NoDecode, Split] = ()
     include: Annotated[tuple[str, ...], NoDecode, Split] = ()
     default_version: str | None = None
+    refresh_minutes: float = Field(60, gt=0, le=10**6)
     semantic: bool = True
     embedding_model: str = Field(DEFAULT_EMBEDDING_MODEL, min_length=1)
     embed_all: bool = False

@@ -13,6 +13,7 @@ import orjson
 from pydantic import TypeAdapter
 
 from quoth.errors import QuothError
+from quoth.home import Home
 from quoth.pages.model import Facts, Passage, Sentence
 from quoth.pages.statements import Topic, state
 from quoth.pages.urls import page_key
@@ -42,6 +43,7 @@ class Site:
     folder: str = ""  # The built files, relative to the index.
     frame: str = ""  # The theme's page around the no-script form.
     description: str = ""
+    is_hosted: bool = False  # Its pages are served by another host, and there is no folder.
 
     @property
     def base_path(self) -> str:
@@ -170,3 +172,12 @@ class Store:
     def _vocabulary(self, length: int) -> list[str]:
         rows = self._db.execute("SELECT words FROM vocabulary WHERE length = ?", (length,))
         return [word for (words,) in rows for word in words.split()]
+
+
+def live_hosted_index(home: Home, site_url: str = "") -> Store | None:
+    """The live index, if it is of a hosted site: this one, if one is named."""
+    try:
+        store = Store(home.current_index())
+    except QuothError:
+        return None
+    return store if store.site.is_hosted and site_url in ("", store.site.url) else None

@@ -110,16 +110,24 @@ class Button:
 
     def html(self, root: str, lang: str, *, corner: bool = False, label: str = "") -> str:
         """`root` leads from the page to the site's root, and ends with a slash."""
-        labels = labels_for(lang or self.site_lang)
         style = f' data-css="{_CORNER}"' if corner else ""
         html = self._link(root, lang, style, _ascii(label))
         if not corner:
             return html
-        # A landmark, so that a screen reader can find it. No site has styles for this tag.
-        opening = f'<quoth-corner role="complementary" aria-label="{_ascii(labels["title"])}">'
         # After the scripts, which would otherwise wait for it.
         sheet = f'<link rel="stylesheet" href="{_ascii(root)}{CORNER_STYLESHEET}"/>'
-        return f"{opening}{html}{sheet}</quoth-corner>"
+        return self._cornered(html + sheet, lang or self.site_lang)
+
+    def snippet(self) -> str:
+        """For a site that has none of Quoth's files, so that even its link leads to the API."""
+        words = _ascii(labels_for(self.site_lang)["ask"])
+        link = (
+            f'<a href="{_ascii(self.api)}" data-quoth="{_ascii(self.api)}chat.js" '
+            f'data-css="{_CORNER}" rel="nofollow">{words}</a>'
+        )
+        # Template languages take some pairs of braces for their own.
+        rules = _CORNER_RULES.strip().replace("}}", "} }")
+        return self._cornered(f"{link}{self._scripts()}<style>{rules}</style>", self.site_lang)
 
     def add(self, page: bytes, root: str, lang: str = "") -> bytes:
         """The page with exactly one button, and every other byte as it was.
@@ -149,6 +157,11 @@ class Button:
                 pieces.append(self._renewed(match, root, lang))
             at = match.end()
         return "".join([*pieces, text[at:]]).encode(codec, "surrogatepass")
+
+    def _cornered(self, html: str, lang: str) -> str:
+        """A landmark, so that a screen reader can find it. No site has styles for this tag."""
+        name = _ascii(labels_for(lang)["title"])
+        return f'<quoth-corner role="complementary" aria-label="{name}">{html}</quoth-corner>'
 
     def _renewed(self, button: re.Match[str], root: str, lang: str) -> str:
         if button["corner"]:

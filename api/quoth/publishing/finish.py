@@ -17,6 +17,7 @@ from quoth.publishing.button import Button, has_corner, relative_root, write_cor
 from quoth.publishing.extras import check_ask_path, has_ask_page, write_extras
 from quoth.reading.facts import read_front
 from quoth.reading.reader import LARGEST_PAGE_MB
+from quoth.reading.stylesheets import Source
 from quoth.reading.survey import Survey, html_files, read_file, survey_entries
 from quoth.terminal import counted, progress
 
@@ -37,7 +38,7 @@ def finish_pelican(run: "PelicanRun") -> Built:
     site = run.site()
     check_ask_path(run.output, site.ask_path)
     survey = survey_entries(partial(read_file, run.output), run.entries(), run.home, site.url)
-    _require_pages(survey, "Publish an article or a page, or check content_selector and exclude.")
+    require_pages(survey, "Publish an article or a page, or check content_selector and exclude.")
     write_extras(run.output, site, survey.documents, run.home.settings)
     return Built(site, survey)
 
@@ -46,22 +47,28 @@ def finish_folder(home: Home, folder: Path, survey: Survey, *, add_button: bool)
     """Without `add_button`, only files that Quoth wrote change. Raises QuothError."""
     settings = home.settings
     check_ask_path(folder, settings.ask_path)
-    _require_pages(survey, "Name the built HTML's folder, or check content_selector and exclude.")
-    front = min(survey.documents, key=lambda page: (page.url.count("/"), len(page.url)))
-    langs = Counter(document.lang for document in survey.documents)
-    name = front.title if not front.url or "index" in front.url else _folder_name(home, folder)
-    description = ""
-    if survey.skipped.get("index.html", "").startswith("listing"):
-        stated, description = read_front(read_file(folder, "index.html"))
-        name = stated or name
-    lang = langs.most_common(1)[0][0]
-    site = Site(name, settings.public_url, lang, settings.ask_path, description=description)
+    require_pages(survey, "Name the built HTML's folder, or check content_selector and exclude.")
+    name = (settings.public_url or home.folder.name or folder.name).rpartition("//")[2]
+    site = describe_site(home, survey, partial(read_file, folder), settings.public_url, name)
     if add_button:
         _add_buttons(home, folder, site, {document.path for document in survey.documents})
     # Left as it was, llms-full.txt would keep the text of a deleted page.
     if add_button or has_ask_page(folder, settings.ask_path):
         write_extras(folder, site, survey.documents, settings)
     return Built(site, survey)
+
+
+def describe_site(home: Home, survey: Survey, source: Source, url: str, name: str) -> Site:
+    """`name` is for a site whose front page gives none."""
+    front = min(survey.documents, key=lambda page: (page.url.count("/"), len(page.url)))
+    if not front.url or "index" in front.url:
+        name = front.title
+    description = ""
+    if survey.skipped.get("index.html", "").startswith("listing"):
+        stated, description = read_front(source("index.html"))
+        name = stated or name
+    ((lang, _),) = Counter(document.lang for document in survey.documents).most_common(1)
+    return Site(name, url, lang, home.settings.ask_path, description=description)
 
 
 def store_index(home: Home, built: Built, index_folder: Path, site_folder: Path) -> str:
@@ -81,15 +88,11 @@ def go_live(home: Home, built: Built, site_folder: Path) -> str:
         return store_index(home, built, index_folder, site_folder)
 
 
-def _require_pages(survey: Survey, remedy: str) -> None:
+def require_pages(survey: Survey, remedy: str) -> None:
     if not survey.documents:
         reasons = Counter(survey.skipped.values()).most_common(3)
         why = "; ".join(f"{counted(count, 'file')}: {reason}" for reason, count in reasons)
         raise QuothError(f"There is nothing to index ({why or 'no pages'}). {remedy}")
-
-
-def _folder_name(home: Home, folder: Path) -> str:
-    return (home.settings.public_url or home.folder.name or folder.name).rpartition("//")[2]
 
 
 def _add_buttons(home: Home, folder: Path, site: Site, indexed: set[str]) -> None:

@@ -9,6 +9,7 @@ import orjson
 from selectolax.lexbor import LexborHTMLParser
 
 from quoth.reading.bylines import iso_date, read_byline
+from quoth.reading.charsets import as_utf8
 
 _LONGEST_DESCRIPTION = 300
 _LONGEST_NAME = 80
@@ -61,7 +62,7 @@ def read_facts(tree: LexborHTMLParser, meta: dict[str, str]) -> dict[str, Any]:
 
 def read_front(html: bytes) -> tuple[str, str]:
     """A site's name and description, from a front page that may be only a listing."""
-    tree = LexborHTMLParser(html, encoding=True)
+    tree = LexborHTMLParser(as_utf8(html))
     named, title = tree.css_first('meta[property="og:site_name"]'), tree.css_first("head > title")
     name = (named and named.attrs.get("content")) or (title.text() if title else "")
     return " ".join(name.split())[:_LONGEST_NAME], read_facts(tree, {})["description"]

@@ -56,7 +56,7 @@ def read_document(
     html: bytes, entry: Entry, site_url: str, selector: str = "", sheets: Stylesheets | None = None
 ) -> Document:
     """Without `sheets`, no linked stylesheet can be read. Raises Skipped."""
-    tree = _parse(html)
+    tree = parse(html)
     meta = {
         (node.attrs.get("name") or node.attrs.get("http-equiv") or "").lower(): content
         for node in tree.tags("meta")
@@ -122,7 +122,8 @@ def check_size(size: int) -> None:
         raise Skipped(f"larger than {LARGEST_PAGE_MB} MB")
 
 
-def _parse(html: bytes) -> LexborHTMLParser:
+def parse(html: bytes) -> LexborHTMLParser:
+    """Raises Skipped for a page past the limits."""
     check_size(len(html))
     if not html.strip():
         raise Skipped("empty")

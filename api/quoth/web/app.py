@@ -99,12 +99,13 @@ class App:
             scope["root_path"] = ask
             scope["path"] = path.removesuffix("index.html")
             return self._api_with_cors
-        if path.startswith(base) and path != ask:
+        is_hosted = served.site.is_hosted
+        if path.startswith(base) and path != ask and not is_hosted:
             scope["root_path"] = base.rstrip("/")
             return self._site_files
-        if path in (ask, "/", base.rstrip("/")):
+        if path in (ask, "/", base, base.rstrip("/")):
             query = scope["query_string"].decode("latin-1")
-            folder = quote(f"{ask}/" if path == ask else base)
+            folder = quote(f"{ask}/" if path == ask or is_hosted else base)
             return RedirectResponse(f"{folder}?{query}" if query else folder)
         return PlainTextResponse("Not Found", 404)
 

@@ -14,6 +14,7 @@ from quoth.answering.services import Services
 from quoth.ask_frame import notice, stylesheet
 from quoth.errors import QuothError
 from quoth.home import RELEASE_RECORD, Home
+from quoth.hosted_status import read_status
 from quoth.indexing.search import Index
 from quoth.settings import origin_of
 from quoth.terminal import counted
@@ -37,19 +38,31 @@ class Served:
         self.assistant = Assistant(self.index, home.settings, services)
         self.ask_root = self.site.base_path + self.site.ask_path
         origin, had_api_url = _last_published(self.index)
-        own = [origin] if origin and (self.settings.api_url or had_api_url) else []
+        own = (
+            [origin]
+            if origin and (self.settings.api_url or had_api_url or self.site.is_hosted)
+            else []
+        )
         self.origins = [*own, *self.settings.origins]
         self.hosts = Hosts(self.settings, origin)
         # Unlike a release, it may hold drafts.
-        self.is_local_build = not (self.index.folder.parent / RELEASE_RECORD).exists()
+        is_release = (self.index.folder.parent / RELEASE_RECORD).exists()
+        self.is_local_build = not (is_release or self.site.is_hosted)
         self.page_texts = PageTexts(self.index)
 
     def link_origin(self, asked_from: str | None) -> str:
         """What goes before a page's path: nothing, unless the site is on another origin."""
         if asked_from in self.origins:
             return asked_from
+        if self.site.is_hosted:
+            return self.site.origin
         api_url = self.settings.api_url
         return next((o for o in self.origins if api_url and o != origin_of(api_url)), "")
+
+    @property
+    def trouble(self) -> str:
+        """Why a hosted site's index may be out of date, if it may."""
+        return read_status(self.home.state_dir).trouble if self.site.is_hosted else ""
 
     @property
     def contact(self) -> str:

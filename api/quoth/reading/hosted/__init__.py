@@ -1,0 +1,1 @@
+"""Fetching a site that is hosted elsewhere, so that it can be read like a folder."""

@@ -1,0 +1,62 @@
+"""The last good copy of everything that was fetched from a hosted site."""
+
+import sqlite3
+import zlib
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import orjson
+
+from quoth.errors import QuothError
+from quoth.storage import Database
+
+MIRROR_FILE = "hosted.sqlite"
+_FORMATS = [["CREATE TABLE copies (address TEXT PRIMARY KEY, json BLOB NOT NULL, body BLOB)"]]
+
+
+@dataclass(frozen=True)
+class Copy:
+    """What is known of one address, apart from its bytes."""
+
+    location: str = ""  # Where it redirects to.
+    skipped: str = ""  # Why it is no page.
+    digest: str = ""
+    conditions: dict[str, str] = field(default_factory=dict)  # Headers that ask if it has changed.
+    noindex: bool = False
+    links: list[str] = field(default_factory=list)  # Paths of pages.
+    includes: list[str] = field(default_factory=list)  # Of stylesheets, or of further sitemaps.
+
+
+class Mirror:
+    def __init__(self, db: sqlite3.Connection) -> None:
+        self._db = db
+
+    def copy(self, address: str) -> Copy | None:
+        row = self._db.execute("SELECT json FROM copies WHERE address = ?", (address,)).fetchone()
+        return Copy(**orjson.loads(row[0])) if row else None
+
+    def body(self, address: str) -> bytes:
+        row = self._db.execute("SELECT body FROM copies WHERE address = ?", (address,)).fetchone()
+        return zlib.decompress(row[0]) if row and row[0] else b""
+
+    def put(self, address: str, copy: Copy, body: bytes = b"") -> None:
+        values = (address, orjson.dumps(copy), zlib.compress(body, 1))
+        self._db.execute("REPLACE INTO copies VALUES (?, ?, ?)", values)
+
+    def keep_only(self, addresses: set[str]) -> None:
+        rows = self._db.execute("SELECT address FROM copies").fetchall()
+        gone = [row for row in rows if row[0] not in addresses]
+        self._db.executemany("DELETE FROM copies WHERE address = ?", gone)
+
+
+@contextmanager
+def open_mirror(state_dir: Path) -> Iterator[Mirror]:
+    """Changes are kept only if the block succeeds."""
+    file = state_dir / MIRROR_FILE
+    try:
+        with closing(Database(file, _FORMATS)) as database, database.transaction() as db:
+            yield Mirror(db)
+    except (sqlite3.Error, zlib.error) as error:
+        raise QuothError(f"Cannot use {file}: {error}. Check the disk, or delete it.") from None

@@ -1,0 +1,231 @@
+"""Reading and following a site that is hosted elsewhere."""
+
+import gzip
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from quoth.errors import QuothError
+from quoth.home import Home
+from quoth.hosted_status import read_status
+from quoth.publishing.button import LOADER
+from quoth.publishing.hosted import TROUBLED_REFRESHES, index_hosted, refresh
+from quoth.reading.hosted import crawl
+from quoth.reading.hosted.bounds import Bounds
+from tests.support.hosting import Host, Reply, redirect
+from tests.support.servers import ProcessServer, until
+from tests.support.sites import configure, html, indexed_text, open_index, page, run, snapshot
+
+
+def linking(*hrefs, head=""):
+    links = "".join(f'<a href="{href}">More</a>' for href in hrefs)
+    return html(
+        f"<nav>{links}</nav><main><h1>Teapot</h1><p>Teapot serves files.</p></main>", head=head
+    )
+
+
+def about(name, **options):
+    return page(name, f"<p>This page is all about {name}.</p>", **options)
+
+
+def sitemap(tag, *addresses):
+    entries = "".join(f"<{tag}><loc> {address} </loc></{tag}>" for address in addresses)
+    return f'\n<?xml version="1.0"?><s xmlns="http://www.sitemaps.org/schemas/sitemap/0.9">{entries}</s>'
+
+
+@pytest.fixture
+def host(keep):
+    names = ("ports", "logs", "licence")
+    pages = {f"/docs/{name}/": about(name) for name in names}
+    return keep(Host(pages | {"/docs/": linking(*(f"{name}/" for name in names))}))
+
+
+@pytest.fixture
+def read(tmp_path, host):
+    """Index the host, or refresh its index, and return the pages' addresses."""
+
+    def read(how=index_hosted):
+        how(Home.open(tmp_path), f"{host.url}/docs")
+        return {each.url for each in open_index(tmp_path).pages}
+
+    return read
+
+
+def test_pages_come_from_links_and_sitemaps_with_their_stylesheets(tmp_path, host, read):
+    styled = page("Price", '<p>It is free.</p><p class="old">It costs 9.</p>', head='<link rel="stylesheet" href="/a.css?v=2">')  # fmt: skip
+    shift_jis = about("日本語").encode("shift_jis")
+    host.files |= {
+        "/docs/": linking("old", "ports/index.html", "ports/?x=1#y", "ja", "manual.pdf", "ask/"),
+        "/docs/old": redirect("logs/"),
+        "/docs/ports/index.html": about("ports"),
+        "/docs/ja": Reply(shift_jis, headers={"Content-Type": "text/html; charset=Shift_JIS"}),
+        "/robots.txt": f"Sitemap: {host.url}/maps.xml",
+        "/maps.xml": sitemap("sitemap", f"{host.url}/map.xml.gz"),
+        "/map.xml.gz": gzip.compress(sitemap("url", f"{host.url}/docs/price.html").encode()),
+        "/docs/price.html": styled,
+        "/a.css": '@import "docs/b.css";',
+        "/docs/b.css": ".old { display: none }",
+    }
+    assert read() == {"", "logs/", "ports/index.html", "ja", "price.html"}
+    index = open_index(tmp_path)
+    assert "日本語" in indexed_text(index) and "costs 9" not in indexed_text(index)
+    assert index.page_at("/docs/old").url == "logs/"
+    assert len(host.paths) == len(set(host.paths)) and not {"/docs/manual.pdf", "/docs/ask/"} & set(
+        host.paths
+    )
+    assert {agent.partition("/")[0] for _, _, agent, _ in host.requests} == {"Quoth"}
+
+
+def test_nothing_outside_the_site_or_forbidden_is_requested(host, read, keep):
+    other = keep(Host({}))
+    away = [
+        f"{other.url}/docs/",
+        "/blog/",
+        "/docs-old/",
+        f"{host.url}/docs/../blog/",
+        "%2e%2e/blog/",
+    ]
+    host.files |= {f"/docs/{n}": redirect(to) for n, to in enumerate([*away, "secret/"])}
+    host.files |= {
+        "/docs/": linking(*away, *range(6), "secret/", "tag/", "header/", "others/", head=f'<link rel="stylesheet" href="{other.url}/a.css">'),
+        "/robots.txt": f"User-agent: quoth\nDisallow: /docs/secret\nSitemap: {other.url}/sitemap.xml",
+        "/sitemap.xml": sitemap("url", *away),
+        "/docs/sitemap.xml": redirect(f"{other.url}/sitemap.xml"),
+        "/docs/tag/": about("tag", head='<meta name="robots" content="noindex">'),
+        "/docs/header/": Reply(about("header"), headers={"X-Robots-Tag": "noarchive, NoIndex"}),
+        "/docs/others/": Reply(about("others"), headers={"X-Robots-Tag": "googlebot: noindex"}),
+    }  # fmt: skip
+    assert read() == {"", "others/"}
+    assert other.requests == [] and not [
+        path for path in host.paths if "blog" in path or "secret" in path
+    ]
+    assert {path for path in host.paths if not path.startswith("/docs/")} == {
+        "/robots.txt",
+        "/sitemap.xml",
+    }
+
+
+@given(st.lists(st.sampled_from([*"/\\.?#@:a \t", "..", "%2e", "%2F", "docs", "http:", "x.test"])))
+def test_no_spelling_of_a_link_leaves_the_origin_or_climbs_a_folder(pieces):
+    path = Bounds.of("https://X.test:443/docs/intro.html").on_origin("".join(pieces), "/docs/a/")
+    assert path is None or (
+        path[0] == "/"
+        and ".." not in path.lower().replace("%2e", ".").replace("%2f", "/").split("/")
+    )
+
+
+@pytest.mark.parametrize(
+    ("files", "said"),
+    [
+        ({"/docs/": redirect("http://localhost:9/new/")}, "redirects to http://localhost:9/new/"),
+        ({"/docs/": Reply(status=500)}, "home page.*HTTP 500"),
+        ({"/docs/": redirect("/docs/")}, "more than 10 redirects"),
+        ({"/robots.txt": "User-agent: *\nDisallow: /"}, "robots.txt forbids"),
+        ({"/robots.txt": Reply(status=500)}, "robots.txt: HTTP 500"),
+        ({"/docs/": html('<div id="app"></div><script src="a.js"></script>')}, "script runs"),
+    ],
+)
+def test_a_site_that_cannot_be_read_is_told_why(host, read, files, said):
+    host.files |= files
+    with pytest.raises(QuothError, match=said):
+        read()
+
+
+def test_retry_after_pauses_every_request(host, read):
+    replies = iter([Reply(status=429, headers={"Retry-After": "1"}), host.files["/docs/"]])
+    host.files["/docs/"] = lambda: next(replies)
+    assert len(read()) == 4
+    refused, following = (request[3] for request in host.requests[1:3])
+    assert following - refused >= 1
+
+
+def test_an_endless_calendar_and_a_bomb_end_at_their_limits(tmp_path, host, caplog, monkeypatch):
+    monkeypatch.setattr(crawl, "MOST_STEPS", 20)
+    bomb = Reply(gzip.compress(b" " * 11_000_000), headers={"Content-Encoding": "gzip"})
+    host.files |= {"/docs/": linking("day/1", "bomb"), "/docs/bomb": bomb}
+    host.otherwise = lambda path: (
+        linking(int(path[10:]) + 1) if "/day/" in path else Reply(status=404)
+    )
+    built, _ = index_hosted(Home.open(tmp_path), f"{host.url}/docs/")
+    assert built.survey.skipped["bomb.html"] == "unreadable: larger than 10 MB"
+    assert "limit of 20 links in a row" in caplog.text and len(host.requests) < 30
+
+
+def test_a_refresh_is_conditional_and_brings_changes_and_deletions(tmp_path, host, read):
+    read()
+    first = open_index(tmp_path).folder
+    host.requests.clear()
+    read(refresh)
+    assert open_index(tmp_path).folder == first
+    assert {status for _, status, _, _ in host.requests} == {304, 404}
+    host.files |= {"/docs/ports/": about("harbours"), "/docs/logs/": Reply(status=502)}
+    host.files["/docs/licence/"] = Reply(status=410)
+    assert read(refresh) == {"", "ports/", "logs/"}
+    assert "harbours" in indexed_text(open_index(tmp_path))
+    assert read_status(tmp_path / ".quoth").trouble == ""
+
+
+@pytest.mark.parametrize(
+    ("broken", "trouble", "left"),
+    [
+        ({"/docs/": Reply(status=503), "/docs/logs/": None}, "HTTP 503", 3),
+        (dict.fromkeys(("/docs/ports/", "/docs/logs/", "/docs/licence/")), "3 of 4 pages", 1),
+    ],
+)
+def test_a_broken_site_keeps_its_index_until_that_has_lasted(
+    tmp_path, host, read, caplog, broken, trouble, left
+):
+    whole = read()
+    host.files |= broken
+    for _ in range(TROUBLED_REFRESHES):
+        assert read(refresh) == whole
+    assert trouble in read_status(tmp_path / ".quoth").trouble and caplog.text.count(trouble) == 1
+    assert len(read(refresh)) == left
+
+
+def test_one_command_follows_a_site_and_a_restart_needs_no_host(tmp_path, host, keep):
+    configure(tmp_path, refresh_minutes=0.005, visitor_burst=10_000)
+    address = f"{host.url}/docs/"
+    server = keep(ProcessServer(tmp_path, address))
+    reply = server.post("all about ports", headers={"Origin": host.url})
+    assert reply.headers["access-control-allow-origin"] == host.url
+    assert server.ask("all about ports").citations[0]["url"].startswith(f"{address}ports/#")
+    assert {
+        server.http.get(path).status_code
+        for path in ("/docs/ports/", "/docs/secret", "/docs/hosted.json")
+    } == {404}
+    assert server.http.get("/docs/ask/", headers={"Host": "ask.example"}).status_code == 200
+    host.files["/docs/ports/"] = about("harbours")
+    until(lambda: server.ask("harbours").citations, 90)
+    server.close()
+    host.files["/docs/"] = Reply(status=500)
+    again = keep(ProcessServer(tmp_path, address))
+    assert again.ask("harbours").citations
+    until(lambda: "last good index" in again.log, 90)
+
+
+def test_index_lists_a_hosted_site_and_writes_only_its_state(tmp_path, host):
+    result = run(tmp_path, "index", f"{host.url}/docs/", "--list")
+    assert "indexed ports/index.html" in result.stdout and "Indexed 4 pages" in result.stdout
+    assert {path.partition("/")[0] for path in snapshot(tmp_path)} == {".quoth"}
+    assert "quoth button" in run(tmp_path, "index", host.url, "--add-button", ok=False).stderr
+
+
+def test_the_snippet_leads_to_the_server_under_the_sites_path(tmp_path, read):
+    assert "api_url" in run(tmp_path, "button", ok=False).stderr
+    read()
+    configure(tmp_path, api_url="https://ask.example")
+    snippet = run(tmp_path, "button").stdout
+    routes = "https://ask.example/docs/ask/"
+    assert f'<a href="{routes}" data-quoth="{routes}chat.js"' in snippet
+    assert f"</a><script>{LOADER}</script>" in snippet and snippet.count("\n") == 1
+    assert not any(opening in snippet for opening in ("{{", "{%", "{#"))
+
+
+def test_a_key_that_a_destination_lacks_is_pointed_out(prepare, claude):
+    folder = prepare()
+    run(folder, "publish", "--from", "site")
+    asked = run(folder, "ask", "What is the default port?", "deployed")
+    assert "4180" in asked.stdout and "key in ./.env is not used" in asked.stderr
+    assert claude.requests == []

@@ -1,0 +1,59 @@
+"""A static host on loopback whose every reply a test can set, and that notes each request."""
+
+import hashlib
+import mimetypes
+import threading
+import time
+from dataclasses import dataclass, field
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+
+@dataclass
+class Reply:
+    body: str | bytes = b""
+    status: int = 200
+    headers: dict = field(default_factory=dict)
+
+
+def redirect(to):
+    return Reply(status=301, headers={"Location": to})
+
+
+class Host:
+    """`files` has, by path, a body, a Reply, or a function that gives one."""
+
+    def __init__(self, files, otherwise=lambda path: Reply(status=404)):
+        self.files, self.otherwise, self.requests = dict(files), otherwise, []
+        host = self
+
+        class Handler(BaseHTTPRequestHandler):
+            def log_message(self, *arguments):
+                pass
+
+            def do_GET(self):
+                reply = host.files.get(self.path) or host.otherwise(self.path)
+                reply = reply() if callable(reply) else reply
+                reply = reply if isinstance(reply, Reply) else Reply(reply)
+                body = reply.body.encode() if isinstance(reply.body, str) else reply.body
+                tag = f'"{hashlib.sha256(body).hexdigest()}"'
+                is_same = reply.status == 200 and self.headers["If-None-Match"] == tag
+                status = 304 if is_same else reply.status
+                host.requests.append((self.path, status, self.headers["User-Agent"], time.time()))
+                kind = mimetypes.guess_type(self.path)[0] or "text/html"
+                self.send_response(status)
+                for name, value in ({"Content-Type": kind, "ETag": tag} | reply.headers).items():
+                    self.send_header(name, value)
+                self.end_headers()
+                self.wfile.write(b"" if is_same else body)
+
+        self._server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
+        self.url = f"http://127.0.0.1:{self._server.server_port}"
+        threading.Thread(target=self._server.serve_forever, args=(0.02,), daemon=True).start()
+
+    @property
+    def paths(self):
+        return [request[0] for request in self.requests]
+
+    def close(self):
+        self._server.shutdown()
+        self._server.server_close()
