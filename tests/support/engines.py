@@ -127,7 +127,7 @@ class WebKit(Engine):
         self._address = f"http://127.0.0.1:{port}"
         # The driver itself needs JavaScript, so only the page's own is turned off.
         markup = f"--enable-javascript-markup={json.dumps(script)}"
-        options = {"args": ["--automation", "--geometry=1280x800", markup]}
+        options = {"args": ["--automation", markup]}
         wanted = {"alwaysMatch": {"webkitgtk:browserOptions": options}}
         session = self._send("NewSession", "session", capabilities=wanted)
         self._address += f"/session/{session['sessionId']}"
