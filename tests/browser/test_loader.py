@@ -129,7 +129,7 @@ def test_without_script_the_button_leads_to_a_form_that_cites(serve, visit):
     expect(tab.get_by_text("Thank you.")).to_be_visible()
     tab.locator("#quoth-question").fill("Where is the installer?")
     tab.locator(".quoth-form button").click()
-    tab.locator(".cite").first.click()
+    tab.locator(".cite:visible").first.click()
     expect(tab.locator(":target")).to_contain_text("Download the installer")
 
 
@@ -159,7 +159,7 @@ def test_a_site_hosted_elsewhere(elsewhere, visit):
         tab.locator("#quoth-question").fill("What is the default port?")
         tab.locator(".quoth-form button").click()
     expect(tab.locator("header a")).to_have_attribute("href", f"{host.url}/")
-    tab.locator(".cite").first.click()
+    tab.locator(".cite:visible").first.click()
     expect(tab).to_have_url(f"{host.url}/guide/ports.html#default")
 
 
