@@ -1,7 +1,11 @@
 """Reading and following a site that is hosted elsewhere."""
 
 import gzip
+import subprocess
+import sys
+import threading
 
+import psutil
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -11,7 +15,7 @@ from quoth.home import Home
 from quoth.hosted_status import read_status
 from quoth.publishing.button import LOADER
 from quoth.publishing.hosted import TROUBLED_REFRESHES, index_hosted, refresh
-from quoth.reading.hosted import crawl
+from quoth.reading.hosted import crawl, endless
 from quoth.reading.hosted.bounds import Bounds
 from tests.support.hosting import Host, Reply, redirect
 from tests.support.servers import ProcessServer, until
@@ -150,6 +154,84 @@ def test_an_endless_calendar_and_a_bomb_end_at_their_limits(tmp_path, host, capl
     built, _ = index_hosted(Home.open(tmp_path), f"{host.url}/docs/")
     assert built.survey.skipped["bomb.html"] == "unreadable: larger than 10 MB"
     assert "limit of 20 links in a row" in caplog.text and len(host.requests) < 30
+
+
+@pytest.mark.parametrize(
+    "onward",
+    [
+        lambda path: [f"/docs/cal/{int(path[10:]) * 8 + day}" for day in range(1, 9)],
+        lambda path: [f"{path}/a", f"{path}/b"],
+    ],
+    ids=["calendar", "catch-all"],
+)
+def test_a_branching_endless_part_ends_and_costs_no_real_page(
+    host, read, caplog, monkeypatch, onward
+):
+    monkeypatch.setattr(endless, "MOST_REPEATS", 10)
+    monkeypatch.setattr(crawl, "_BATCH", 5)
+    words = [f"topic{letter}" for letter in "abcdefghijklmnopqrstuvwxyz"]
+    host.files["/docs/"] = linking("cal/0", "post/0")
+    for number, word in enumerate(words):
+        text = f'<p>All about {word}.</p><nav><a href="{number + 1}">Next</a></nav>'
+        host.files[f"/docs/post/{number}"] = page(word, text)
+    host.otherwise = lambda path: linking(*onward(path)) if "/cal/" in path else Reply(status=404)
+    assert {f"post/{number}" for number in range(len(words))} <= read()
+    assert "differ only in numbers, at /docs/cal/" in caplog.text and len(host.requests) < 120
+
+
+def test_a_host_may_drop_final_slashes_and_know_only_one_spelling(host, read):
+    host.files |= {
+        "/docs/": redirect("/docs"),
+        "/docs": linking("docs/price", "docs/price.html"),
+        "/docs/price.html": about("price"),
+    }
+    assert read() == {"", "price.html"}
+
+
+@pytest.mark.parametrize("outage", [redirect("/maintenance/"), Reply(status=503)])
+def test_an_outage_does_not_count_towards_believing_a_broken_site(host, read, outage):
+    whole = read()
+    host.files["/docs/"] = outage
+    for _ in range(TROUBLED_REFRESHES):
+        assert read(refresh) == whole
+    host.files["/docs/"] = linking()
+    assert read(refresh) == whole
+
+
+@pytest.mark.parametrize(("is_stored", "workers"), [(False, 1), (True, 1), (True, 2)])
+def test_one_process_reads_the_site_and_sigterm_leaves_none(
+    tmp_path, host, read, keep, is_stored, workers
+):
+    if is_stored:
+        read()
+    asked, over = [], threading.Event()
+    host.files["/robots.txt"] = lambda: asked.append(True) or (over.wait(120) and "")
+    arguments = (f"{host.url}/docs/", "--workers", str(workers))
+    if is_stored:
+        process = keep(ProcessServer(tmp_path, *arguments)).process
+    else:
+        command = [sys.executable, "-m", "quoth", "serve", "--port", "0", *arguments]
+        process = subprocess.Popen(command, cwd=tmp_path)
+    try:
+        until(lambda: asked, 90)
+        children = psutil.Process(process.pid).children(recursive=True)
+        readers = [child for child in children if arguments[0] in child.cmdline()]
+    finally:
+        process.terminate()
+    assert process.wait(60) == 0
+    assert len(readers) == len(asked) == 1 and not readers[0].is_running()
+    over.set()
+
+
+def test_a_refresh_that_is_killed_is_reported(tmp_path, host, read, keep):
+    read()
+    over = threading.Event()
+    host.files["/robots.txt"] = lambda: over.wait(120) and ""
+    server = keep(ProcessServer(tmp_path, f"{host.url}/docs/"))
+    (reader,) = psutil.Process(server.process.pid).children()
+    reader.kill()
+    until(lambda: "ended with status -9" in read_status(tmp_path / ".quoth").trouble)
+    over.set()
 
 
 def test_a_refresh_is_conditional_and_brings_changes_and_deletions(tmp_path, host, read):

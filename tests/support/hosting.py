@@ -4,6 +4,7 @@ import hashlib
 import mimetypes
 import threading
 import time
+from contextlib import suppress
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
@@ -29,6 +30,10 @@ class Host:
         class Handler(BaseHTTPRequestHandler):
             def log_message(self, *arguments):
                 pass
+
+            def handle(self):
+                with suppress(ConnectionError):  # Quoth hangs up on a bomb, and when it is stopped.
+                    super().handle()
 
             def do_GET(self):
                 reply = host.files.get(self.path) or host.otherwise(self.path)

@@ -9,7 +9,7 @@ from filelock import FileLock
 
 from quoth.errors import QuothError
 from quoth.home import CONTENT_SETTINGS, Home
-from quoth.hosted_status import Status, read_status, write_status
+from quoth.hosted_status import Status, note_trouble, read_status, write_status
 from quoth.indexing.store import live_hosted_index
 from quoth.publishing.finish import Built, describe_site, go_live, require_pages
 from quoth.reading.hosted.bounds import Bounds
@@ -23,6 +23,14 @@ from quoth.terminal import counted, one_line
 TROUBLED_REFRESHES = 5
 
 logger = logging.getLogger("quoth")
+
+
+class _SeemsBroken(QuothError):
+    """The site could be indexed as it is, and will be if it stays so."""
+
+    def __init__(self, message: str, symptom: str) -> None:
+        super().__init__(message)
+        self.symptom = symptom
 
 
 def index_hosted(home: Home, address: str) -> tuple[Built, str]:
@@ -47,33 +55,33 @@ def refresh(home: Home, address: str) -> None:
         try:
             _refresh(home, bounds, before)
         except QuothError as error:
-            trouble = one_line(str(error))
-            if trouble != before.trouble:
-                logger.warning("Answering from the last good index. %s", trouble)
-            count = before.troubled_refreshes + 1
-            write_status(home.state_dir, replace(before, trouble=trouble, troubled_refreshes=count))
+            symptom = error.symptom if isinstance(error, _SeemsBroken) else ""
+            note_trouble(home.state_dir, one_line(str(error)), symptom)
 
 
 def _refresh(home: Home, bounds: Bounds, before: Status) -> None:
-    has_lasted = before.troubled_refreshes >= TROUBLED_REFRESHES
     live = live_hosted_index(home, bounds.site_url)
     with open_mirror(home.state_dir) as mirror:
         crawled = crawl(bounds, mirror, home.settings.ask_path)
+        symptom = "home" if crawled.home_failure else "pages"
+        has_lasted = before.refreshes_with(symptom) >= TROUBLED_REFRESHES
         if crawled.home_failure and not has_lasted:
-            raise QuothError(_home_failure(crawled))
+            raise _SeemsBroken(_home_failure(crawled), symptom)
         if not live or (before.index, before.digest) != (live.folder.name, _digest(home, crawled)):
             built = _read(home, crawled)
             known = {page.path for page in live.pages} if live else set()
             gone = known - {document.path for document in built.survey.documents}
             if 2 * len(gone) > len(known) and not has_lasted:
-                raise QuothError(
-                    f"{len(gone):,} of {counted(len(known), 'page')} vanished at once."
+                raise _SeemsBroken(
+                    f"{len(gone):,} of {counted(len(known), 'page')} vanished at once.", symptom
                 )
             logger.info("Read %s/ again, and %s.", bounds.site_url, _go_live(home, built, crawled))
-    status = replace(read_status(home.state_dir), trouble="", troubled_refreshes=0)
+    status = replace(read_status(home.state_dir), trouble="", symptom="", troubled_refreshes=0)
     if crawled.home_failure:
         trouble = one_line(_home_failure(crawled))
-        status = replace(status, trouble=trouble, troubled_refreshes=TROUBLED_REFRESHES)
+        status = replace(
+            status, trouble=trouble, symptom=symptom, troubled_refreshes=TROUBLED_REFRESHES
+        )
     elif before.trouble:
         logger.info("%s/ is read as usual again.", bounds.site_url)
     write_status(home.state_dir, status)
@@ -128,7 +136,7 @@ def _warn(crawled: Crawled) -> None:
         logger.warning(
             "Stopped at the limit of %s, so some pages may be missing or old. If the site has an "
             "endless part, such as a calendar, forbid that in robots.txt.",
-            crawled.limit,
+            one_line(crawled.limit),
         )
     if kept := [path for path in crawled.failures if crawled.copies.get(path)]:
         logger.warning(

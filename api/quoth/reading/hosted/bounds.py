@@ -49,11 +49,12 @@ class Bounds:
         return None if len(path) > _LONGEST_PATH or _ESCAPES.search(unquote(path)) else path
 
     def holds(self, path: str) -> bool:
-        return path.startswith(self.base_path)
+        """Some hosts redirect every folder, the site's own too, to its name with no slash."""
+        return f"{path}/".startswith(self.base_path)
 
     def url(self, path: str) -> str:
         """Relative to the site's root."""
-        return path.removeprefix(self.base_path)
+        return path[len(self.base_path) :]
 
     def file(self, path: str) -> str:
         name = unquote(self.url(path))

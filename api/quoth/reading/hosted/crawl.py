@@ -2,6 +2,8 @@
 
 import asyncio
 import hashlib
+import logging
+import sys
 import time
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
@@ -13,6 +15,7 @@ from quoth.errors import QuothError
 from quoth.pages.model import Skipped
 from quoth.reading.hosted.bounds import Bounds
 from quoth.reading.hosted.client import AGENT, IN_FLIGHT, Client, Failed
+from quoth.reading.hosted.endless import MOST_REPEATS, Repeats
 from quoth.reading.hosted.kinds import (
     PAGE,
     ROBOTS,
@@ -23,7 +26,7 @@ from quoth.reading.hosted.kinds import (
     says_noindex,
 )
 from quoth.reading.hosted.mirror import Copy, Mirror
-from quoth.terminal import progress
+from quoth.terminal import counted, progress
 
 MOST_PAGES = 50_000
 MOST_STEPS = 300  # Links followed from the home page or a sitemap.
@@ -34,6 +37,13 @@ _MOST_INCLUDES = 1000  # Sitemaps, and as many stylesheets.
 _LONGEST_DELAY_S = 10
 _REDIRECTS = (301, 302, 303, 307, 308)
 _GONE = (404, 410)
+_BATCH = 100  # Pages fetched between one look at the limits and the next.
+_LOG_EVERY_S = 15
+
+# Paths as many links from the start, and whether a sitemap or a page with new words leads to each.
+_Level = dict[str, bool]
+
+logger = logging.getLogger("quoth")
 
 
 @dataclass
@@ -92,6 +102,10 @@ class _Crawl:
         self._end = time.monotonic() + 60 * MOST_MINUTES
         self._room_bytes = MOST_GB * 10**9
         self._sheets: dict[str, None] = {}
+        self._asked: set[str] = set()
+        self._files: set[str] = set()  # Those that some spelling has led to.
+        self._repeats = Repeats()
+        self._next_log = time.monotonic() + _LOG_EVERY_S
 
     async def run(self) -> Crawled:
         bounds, found = self._bounds, self._found
@@ -140,26 +154,61 @@ class _Crawl:
         self._found.home_failure = self._found.failures.get(path) or ("" if copy else "not found")
 
     async def _read_pages(self, starts: list[str]) -> None:
-        seen: set[str] = set()
-        level = starts
-        for step in range(MOST_STEPS + 1):
-            fresh = []
-            for path in level:
-                if self._may_fetch(path, PAGE) and (file := self._bounds.file(path)) not in seen:
-                    if len(seen) == MOST_PAGES:
-                        self._found.limit = f"{MOST_PAGES:,} pages"
-                        break
-                    seen.add(file)
-                    fresh.append(path)
-            if not fresh:
-                return
-            if step == MOST_STEPS:
-                self._found.limit = f"{MOST_STEPS} links in a row from the home page or a sitemap"
-                return
-            tasks = [(path, asyncio.create_task(self._follow(path, PAGE))) for path in fresh]
-            level = []
-            for path, task in progress(tasks, f"Fetching pages, {len(seen):,} found"):
-                level += self._note(path, *await task)
+        level: _Level = dict.fromkeys(starts, True)
+        for _ in range(MOST_STEPS):
+            level = await self._read_level(level)
+        if self._unread(level):
+            self._found.limit = f"{MOST_STEPS} links in a row from the home page or a sitemap"
+
+    async def _read_level(self, level: _Level) -> _Level:
+        unread = self._unread(level)
+        if not unread:
+            return {}
+        onward: _Level = {}
+        batches = [unread[at : at + _BATCH] for at in range(0, len(unread), _BATCH)]
+        for batch in progress(batches, f"Fetching pages, {len(self._asked) + len(unread):,} found"):
+            wanted = [paths for paths in batch if self._admit(paths, level)]
+            for asked, path, copy in await asyncio.gather(*map(self._first_found, wanted)):
+                links = self._note(asked, path, copy)
+                is_new = not (copy and links and self._repeats.note(path, copy.wording))
+                for link in links:
+                    onward[link] = is_new or onward.get(link, False)
+            self._log_progress()
+        return onward
+
+    def _unread(self, level: _Level) -> list[list[str]]:
+        """Each page's spellings, such as `a/` and `a/index.html`."""
+        spellings: dict[str, list[str]] = {}
+        for path in level:
+            if path not in self._asked and self._may_fetch(path, PAGE):
+                spellings.setdefault(self._bounds.file(path), []).append(path)
+        return [paths for file, paths in spellings.items() if file not in self._files]
+
+    def _admit(self, paths: list[str], level: _Level) -> bool:
+        if len(self._asked) >= MOST_PAGES:
+            self._found.limit = f"{MOST_PAGES:,} pages"
+        elif self._repeats.is_endless(paths[0]) and not any(level[path] for path in paths):
+            self._found.limit = f"{MOST_REPEATS} pages that differ only in numbers, at {paths[0]}"
+        else:
+            self._asked.add(paths[0])
+            return True
+        return False
+
+    async def _first_found(self, spellings: list[str]) -> tuple[str, str, Copy | None]:
+        """A host may know only one spelling, and a dead link must not hide the page."""
+        for asked in spellings:
+            self._asked.add(asked)
+            path, copy = await self._follow(asked, PAGE)
+            if copy:
+                self._files.add(self._bounds.file(asked))
+                break
+        return asked, path, copy
+
+    def _log_progress(self) -> None:
+        """A container's or a service's log has no bar, and a long silence looks like a hang."""
+        if not sys.stderr.isatty() and time.monotonic() > self._next_log:
+            self._next_log = time.monotonic() + _LOG_EVERY_S
+            logger.info("Fetched %s so far.", counted(len(self._found.pages), "page"))
 
     def _note(self, asked: str, path: str, copy: Copy | None) -> list[str]:
         """Record what a page's address led to, and return its links."""

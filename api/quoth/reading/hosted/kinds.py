@@ -16,6 +16,7 @@ from quoth.pages.model import Skipped
 from quoth.reading.css import parse_sheet
 from quoth.reading.hosted.bounds import Bounds
 from quoth.reading.hosted.client import AGENT, Response
+from quoth.reading.hosted.endless import wording_of
 from quoth.reading.hosted.mirror import Copy
 from quoth.reading.reader import LARGEST_PAGE_MB, parse
 
@@ -24,16 +25,21 @@ _CONDITIONS = {"etag": "If-None-Match", "last-modified": "If-Modified-Since"}
 _REFRESH = re.compile(r"""(?i)[;,]\s*(?:url\s*=\s*)?['"]?([^'"]+)""")
 _FOR_AGENT = re.compile(r"(?!max-|unavailable_after)([\w-]+)\s*:")
 
-Hrefs = tuple[Iterable[str], Iterable[str], str]  # Links, includes, and what they are relative to.
+
+class Contents(NamedTuple):
+    links: Iterable[str] = ()
+    includes: Iterable[str] = ()
+    base: str = ""  # What those are relative to.
+    wording: str = ""
 
 
 class Kind(NamedTuple):
     wanted: Callable[[str], bool]  # By media type.
     most_bytes: int
-    hrefs: Callable[[bytes], Hrefs]
+    contents: Callable[[bytes], Contents]
 
 
-def _in_page(html: bytes) -> Hrefs:
+def _in_page(html: bytes) -> Contents:
     tree = parse(html)
 
     def values(selector: str, name: str = "href") -> list[str]:
@@ -44,23 +50,25 @@ def _in_page(html: bytes) -> Hrefs:
     links += [found[1] for found in refreshes if found]
     sheets = values("link[href][rel~=stylesheet i]")
     for style in tree.css("style"):
-        sheets += _in_sheet(style.text())[1] if "@import" in style.text().lower() else []
-    return links, sheets, next(iter(values("base[href]")), "")
+        sheets += _in_sheet(style.text()).includes if "@import" in style.text().lower() else []
+    base = next(iter(values("base[href]")), "")
+    tree.strip_tags(["script", "style"])
+    return Contents(links, sheets, base, wording_of(tree.text(separator=" ")))
 
 
-def _in_sheet(css: bytes | str) -> Hrefs:
-    return [], [href for href, _ in parse_sheet(css).imports], ""
+def _in_sheet(css: bytes | str) -> Contents:
+    return Contents(includes=[href for href, _ in parse_sheet(css).imports])
 
 
-def _in_sitemap(content: bytes) -> Hrefs:
+def _in_sitemap(content: bytes) -> Contents:
     content = content.removeprefix(codecs.BOM_UTF8).lstrip()
     if not content.startswith(b"<"):
-        return content.decode(errors="replace").split(), [], ""
+        return Contents(content.decode(errors="replace").split())
     parser = etree.XMLParser(recover=True, resolve_entities=False, no_network=True)
     if (root := etree.fromstring(content, parser)) is None:
-        return [], [], ""
+        return Contents()
     pages, sitemaps = (root.iterfind(f"{{*}}{name}/{{*}}loc") for name in ("url", "sitemap"))
-    return [each.text or "" for each in pages], [each.text or "" for each in sitemaps], ""
+    return Contents([each.text or "" for each in pages], [each.text or "" for each in sitemaps])
 
 
 def _is_not_html(media_type: str) -> bool:
@@ -71,7 +79,7 @@ def _is_not_html(media_type: str) -> bool:
 PAGE = Kind(_HTML_TYPES.__contains__, LARGEST_PAGE_MB * 10**6, _in_page)
 STYLESHEET = Kind(_is_not_html, LARGEST_PAGE_MB * 10**6, _in_sheet)
 SITEMAP = Kind(_is_not_html, 53 * 10**6, _in_sitemap)  # The protocol allows 50 MiB.
-ROBOTS = Kind(_is_not_html, 10**6, lambda content: ([], [], ""))
+ROBOTS = Kind(_is_not_html, 10**6, lambda content: Contents())
 
 
 def copy_of(response: Response, kind: Kind, bounds: Bounds, path: str) -> tuple[Copy, bytes]:
@@ -79,10 +87,10 @@ def copy_of(response: Response, kind: Kind, bounds: Bounds, path: str) -> tuple[
     if response.body is None:
         return Copy(skipped="not HTML"), b""
     body = _with_charset(response.body, response.charset) if kind is PAGE else response.body
-    found: Hrefs = ([], [], "")
+    found = Contents()
     with suppress(Skipped, RecursionError, etree.XMLSyntaxError):  # The reader will say why.
-        found = kind.hrefs(body)
-    links, includes, base = found
+        found = kind.contents(body)
+    links, includes, base, wording = found
     here = bounds.on_origin(base, path) or path
 
     def paths(hrefs: Iterable[str]) -> list[str]:
@@ -92,6 +100,7 @@ def copy_of(response: Response, kind: Kind, bounds: Bounds, path: str) -> tuple[
     headers = response.headers
     copy = Copy(
         digest=hashlib.sha256(body).hexdigest(),
+        wording=wording,
         conditions={ask: headers[name] for name, ask in _CONDITIONS.items() if name in headers},
         noindex=says_noindex(response),
         links=[link for link in paths(links) if kind is SITEMAP or _may_be_page(link)],

@@ -23,6 +23,7 @@ class Copy:
     location: str = ""  # Where it redirects to.
     skipped: str = ""  # Why it is no page.
     digest: str = ""
+    wording: str = ""  # A digest of its words alone.
     conditions: dict[str, str] = field(default_factory=dict)  # Headers that ask if it has changed.
     noindex: bool = False
     links: list[str] = field(default_factory=list)  # Paths of pages.
