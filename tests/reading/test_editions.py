@@ -57,6 +57,7 @@ def versions(found):
         (["en/latest/", "en/stable/", "en/3.1/"], ["stable", "latest", "3.1"]),
         (["docs/", "docs/next/", "docs/1.x/"], ["current", "next", "1.x"]),
         (["", "v1/"], ["current", "v1"]),
+        (["docs-v1/", "docs-v2/"], ["docs-v2", "docs-v1"]),
         (["docs/15/", "docs/16/"], ["16", "15"]),
         (["2023.1/", "2024.2/"], ["2024.2", "2023.1"]),
         (["1.0/api/v1/", "2.0/api/v1/"], ["2.0", "1.0"]),

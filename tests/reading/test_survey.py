@@ -142,3 +142,10 @@ def test_an_exclude_pattern_that_matches_nothing_is_named(survey, caplog):
     survey({"a.html": page("A", prose("a")), "v1/b.html": "<p>B"}, exclude=["v1", "notes/*.md"])
     assert '"notes/*.md" matches no page' in caplog.text
     assert '"v1"' not in caplog.text
+
+
+def test_the_ask_page_is_no_page_of_the_site_in_any_language(survey):
+    names = ("ask/index.html", "ask/index.de.html", "guide/index.de.html")
+    found = survey({name: page(name, prose(name)) for name in names})
+    seen = {document.path for document in found.documents} | found.skipped.keys()
+    assert seen - POSTS.keys() == {"guide/index.de.html"}

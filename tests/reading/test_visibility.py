@@ -1,6 +1,7 @@
 import pytest
 
 from quoth.pages.model import Skipped
+from quoth.publishing.button import Button
 from quoth.reading.reader import Entry, read_document
 from quoth.reading.stylesheets import Stylesheets
 from tests.support.sites import html, page
@@ -226,3 +227,20 @@ def test_only_the_visible_child_of_an_invisible_parent_is_read():
 )
 def test_what_a_page_with_a_script_shows(part, css, expected):
     assert is_read(part, f"<style>{css}</style><script src=a.js></script>") == expected
+
+
+BUTTON = Button("ask", "https://api.example/ask/", "en", shortcut=True)
+FADING = '<p class="fade" style="visibility: hidden">Marzipan</p>'
+
+
+@pytest.mark.parametrize("button", [BUTTON.snippet(), BUTTON.html("/", "en", corner=True)])
+@pytest.mark.parametrize("files", [{}, {"button.quoth.css": "quoth-corner { display: block }"}])
+def test_the_button_is_neither_a_script_nor_a_stylesheet_of_the_page(button, files):
+    utility = '<p class="hidden">Marzipan</p>'
+    assert not is_read(FADING + button, files=files)
+    assert not is_read(utility + button, files=files)
+    assert is_read(utility + button, "<style>p { color: red }</style>", files=files)
+
+
+def test_a_sites_own_script_counts_right_after_the_button():
+    assert is_read(FADING + Button("ask", "", "en").html("/", "en") + "<script>reveal()</script>")

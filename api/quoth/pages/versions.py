@@ -16,7 +16,7 @@ UNRELEASED = (
 ALIASES = (*RELEASED, *UNRELEASED, "lts", "legacy", "previous")
 
 _NUMBERED = re.compile(
-    r"""(?ix) (?: (?:v|ver|version|release)[-_.]? | [a-z][a-z-]*-v?(?=\d+\.[\dx]) )?
+    r"""(?ix) (?: (?:v|ver|version|release)[-_.]? | [a-z][a-z-]*(?: [-_]v | -(?=\d+\.[\dx]) ) )?
     (?P<number> \d{1,8} (?:[._-]\d{1,8})* ) (?:\.x)*
     (?: [-._]?(?P<early> a|b|rc|alpha|beta|dev|pre|preview|next|snapshot)[-.]?\d*
       | [-.](?:lts|stable|latest) )?"""

@@ -62,6 +62,9 @@ class Stylesheets:
         base = _join(self._root, quote(path, errors="replace"))
         uses = []
         for node in tree.css("base[href], style, link[href][rel~=stylesheet i]"):
+            # Adding Quoth's button must not change how a page is read.
+            if node.parent and node.parent.tag == "quoth-corner":
+                continue
             address = _join(base, node.attrs.get("href") or "")
             if node.tag == "base":
                 base = address

@@ -66,10 +66,10 @@ def public_files(folder: Path, home: Home, hidden: re.Pattern[str] | None = None
 
 
 def html_files(folder: Path, home: Home) -> list[str]:
-    """Not counting Quoth's own page."""
-    own = f"{home.settings.ask_path}/index.html"
+    """Not counting Quoth's own page, in any language."""
+    own = re.compile(rf"{re.escape(home.settings.ask_path)}/index(\.[\w-]+)?\.html")
     paths = public_files(folder, home)
-    return [p for p in paths if is_html(p) and p != own]
+    return [p for p in paths if is_html(p) and not own.fullmatch(p)]
 
 
 def is_included(path: str, home: Home) -> bool:

@@ -15,6 +15,8 @@ _BY_MARKUP = """
     [hidden]:not([hidden=until-found i]), dialog:not([open]), [popover], noscript, del, s, strike"""
 # Quoth's own button has a script, and adding it must not change how a page is read.
 _ACTIVE = "button, [onclick], script:not([type*=json], [data-src], a[data-quoth] + script)"
+# The shortcut's script is known by its text, as the site's own may stand in the same place.
+_SHORTCUT = "self.quothKey"
 # Bootstrap's script opens these only for a control that names them.
 _NEEDS_CONTROL = ".collapse, .tab-pane"
 # These are invisible until a script sees them scroll into view.
@@ -186,7 +188,7 @@ class _Cascade:
 
     @cached_property
     def is_scripted(self) -> bool:
-        return _page(self._body).css_first(_ACTIVE) is not None
+        return any(not node.text().startswith(_SHORTCUT) for node in _page(self._body).css(_ACTIVE))
 
     @cached_property
     def _page_classes(self) -> set[str]:
