@@ -1,5 +1,6 @@
 """From built HTML, whichever generator made it, to a site with its extras and its index."""
 
+import logging
 import os
 import re
 from collections import Counter
@@ -13,6 +14,7 @@ from quoth.errors import QuothError
 from quoth.home import Home
 from quoth.indexing.store import Site
 from quoth.indexing.writer import next_index, write_index
+from quoth.pages.urls import HTML_SUFFIXES
 from quoth.publishing.button import Button, has_corner, relative_root, write_corner_stylesheet
 from quoth.publishing.extras import check_ask_path, has_ask_page, write_extras
 from quoth.reading.facts import read_front
@@ -25,6 +27,8 @@ if TYPE_CHECKING:
     from quoth.publishing.pelican.run import PelicanRun
 
 _WHOLE_PAGE = re.compile(rb"(?i)<(?:!doctype|html|head|title|meta|body)[\s>]|\A\xff\xfe|\A\xfe\xff")
+
+logger = logging.getLogger("quoth")
 
 
 @dataclass(frozen=True)
@@ -95,22 +99,36 @@ def require_pages(survey: Survey, remedy: str) -> None:
         raise QuothError(f"There is nothing to index ({why or 'no pages'}). {remedy}")
 
 
+def warn_of_no_home_page(folder: Path) -> None:
+    if not any((folder / f"index{suffix}").is_file() for suffix in HTML_SUFFIXES):
+        logger.warning(
+            "The site has no home page, so its own address gives 404. Add an index.html. "
+            "In Pelican, give one page the lines `URL:` and `Save_as: index.html`."
+        )
+
+
+def add_button_to(file: Path, button: Button, root: str, *, is_indexed: bool = False) -> bytes:
+    """Returns the page as it is now, or nothing if the file is left alone."""
+    if file.is_symlink() or not file.is_file() or file.stat().st_size > LARGEST_PAGE_MB * 10**6:
+        return b""
+    page = file.read_bytes()
+    # Some .html files are no pages, such as an included menu or a proof of ownership.
+    if not ((is_indexed and b"<" in page) or _WHOLE_PAGE.search(page)):
+        return b""
+    page = button.add(page, root)
+    files.replace(file, page)
+    return page
+
+
 def _add_buttons(home: Home, folder: Path, site: Site, indexed: set[str]) -> None:
     button = Button.of(home.settings, site.base_path, site.lang)
     needs_stylesheet = False
     for path in progress(html_files(folder, home), "Adding the button"):
         if path.startswith(f"{site.ask_path}/"):
             continue
-        file = folder / path
-        if file.is_symlink() or not file.is_file() or file.stat().st_size > LARGEST_PAGE_MB * 10**6:
-            continue
-        page = file.read_bytes()
-        # Some .html files are no pages, such as an included menu or a proof of ownership.
-        if (path in indexed and b"<" in page) or _WHOLE_PAGE.search(page):
-            # An error page is shown at every depth, where a relative link would lead nowhere.
-            root = site.base_path if site.url or path == "404.html" else relative_root(path)
-            page = button.add(page, root)
-            files.replace(file, page)
-            needs_stylesheet = needs_stylesheet or has_corner(page)
+        # An error page is shown at every depth, where a relative link would lead nowhere.
+        root = site.base_path if site.url or path == "404.html" else relative_root(path)
+        page = add_button_to(folder / path, button, root, is_indexed=path in indexed)
+        needs_stylesheet = needs_stylesheet or has_corner(page)
     if needs_stylesheet:
         write_corner_stylesheet(folder)

@@ -27,7 +27,7 @@ from quoth.indexing.writer import new_id
 from quoth.pages.urls import HTML_SUFFIXES
 from quoth.publishing.copying import copy_aliases, copy_site
 from quoth.publishing.destinations import Destination, Local, open_destination
-from quoth.publishing.finish import Built, finish_folder, store_index
+from quoth.publishing.finish import Built, finish_folder, store_index, warn_of_no_home_page
 from quoth.publishing.inventory import Inventory, Record, read_inventory
 from quoth.reading.survey import survey_folder
 from quoth.settings import PRIVATE, SETTINGS_FILE, origin_of, read_toml
@@ -60,6 +60,7 @@ def publish(home: Home, to: str, source: Path | None) -> tuple[Built, str]:
 
             built = build_for_release(home, site)
         files.remove(site, list(filter(_NEVER_PUBLISHED.search, files.walk(site))))
+        warn_of_no_home_page(site)
         summary = store_index(home, built, release / "index", site)
         _precompress(site)
         _carry_settings(home, release)

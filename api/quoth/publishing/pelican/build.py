@@ -1,6 +1,7 @@
 """Running Pelican into a fresh folder, and checking the result before anyone sees it."""
 
 import logging
+import os
 import pkgutil
 import sys
 from collections.abc import Iterator
@@ -17,20 +18,23 @@ from quoth.errors import QuothError
 from quoth.home import PELICAN_CONFIG, Home
 from quoth.indexing.writer import next_index
 from quoth.publishing.draft_files import keep_back
-from quoth.publishing.finish import Built, finish_pelican, store_index
+from quoth.publishing.finish import Built, finish_pelican, store_index, warn_of_no_home_page
 from quoth.publishing.pelican import plugin
+from quoth.publishing.pelican.defaults import content_folder, for_preview, for_production
 from quoth.publishing.pelican.drafts import drafts_files
-from quoth.publishing.pelican.front_matter import why_dropped
+from quoth.publishing.pelican.faults import faults_of, plugin_faults, why_not_started, why_stopped
 from quoth.publishing.pelican.output import update_output
 from quoth.publishing.pelican.run import PelicanRun
 from quoth.terminal import one_line, working
 
 PRODUCTION_CONFIG = "publishconf.py"
+# How Pelican reports a file that it could not read as a post.
+_UNREAD = ("Skipping", "Could not process")
 
 
 def build(home: Home) -> tuple[Built, str]:
     """Build into OUTPUT_PATH and index. On any failure the last good site and index stay."""
-    settings = read_config(home.folder / PELICAN_CONFIG)
+    settings = for_preview(read_config(home.folder / PELICAN_CONFIG), home)
     output = Path(settings["OUTPUT_PATH"])
     home.state_dir.mkdir(parents=True, exist_ok=True)
     with FileLock(home.state_dir / "build.lock"), TemporaryDirectory() as staging:
@@ -39,6 +43,7 @@ def build(home: Home) -> tuple[Built, str]:
         with next_index(home) as index_folder:
             summary = store_index(home, built, index_folder, output)
             update_output(run, output)
+    warn_of_no_home_page(output)
     shown = output.relative_to(home.folder) if output.is_relative_to(home.folder) else output
     return built, f"Built {shown}/ and {summary}"
 
@@ -46,7 +51,7 @@ def build(home: Home) -> tuple[Built, str]:
 def build_for_release(home: Home, folder: Path) -> Built:
     config = home.folder / PRODUCTION_CONFIG
     settings = read_config(config if config.exists() else home.folder / PELICAN_CONFIG)
-    run = run_pelican(settings | {plugin.PRODUCTION: True}, folder)
+    run = run_pelican(for_production(settings, home) | {plugin.PRODUCTION: True}, folder)
     keep_back(folder, drafts_files(run))
     return finish_pelican(run)
 
@@ -61,9 +66,13 @@ def read_config(path: Path) -> dict[str, Any]:
     if str(path.parent) not in sys.path:
         sys.path.insert(0, str(path.parent))
     try:
-        return dict(read_settings(str(path)))
+        settings = dict(read_settings(str(path)))
     except Exception as error:
         raise QuothError(f"{path.name} cannot be used: {type(error).__name__}: {error}") from None
+    # Pelican makes a stated PATH absolute, so this one is its default.
+    if settings["PATH"] == os.curdir:
+        settings["PATH"] = str(content_folder(path.parent, settings))
+    return settings
 
 
 def run_pelican(settings: dict[str, Any], folder: Path) -> PelicanRun:
@@ -83,40 +92,27 @@ def run_pelican(settings: dict[str, Any], folder: Path) -> PelicanRun:
         try:
             pelican_class = pkgutil.resolve_name(runner) if isinstance(runner, str) else runner
             pelican = pelican_class(settings)
+        except Exception as error:
+            raise _refusal([why_not_started(error)]) from None
+        # All that Pelican has done so far is to load its plugins.
+        plugin_errors, run = errors.copy(), plugin.current_run()
+        try:
             pelican.run()
         except QuothError:
             raise
         except Exception as error:
-            place = getattr(error, "filename", None)
-            where = f" ({place}, line {getattr(error, 'lineno', '?')})" if place else ""
-            raise QuothError(f"Pelican stopped: {type(error).__name__}: {error}{where}") from None
-    run: PelicanRun = pelican.quoth_run
-    if faults := _faults(run, errors):
-        raise QuothError("\n".join(["Nothing was changed, because:", *faults]))
+            raise _refusal([*plugin_faults(plugin_errors), why_stopped(run, error)]) from None
+    if faults := faults_of(run, errors, plugin_errors):
+        raise _refusal(faults)
+    harmless = run.non_posts()
     for message in errors:
-        logging.getLogger("quoth").warning("Pelican reported: %s", message)
+        if not (message.startswith(_UNREAD) and any(name in message for name in harmless)):
+            logging.getLogger("quoth").warning("Pelican reported: %s", message)
     return run
 
 
-def _faults(run: PelicanRun, errors: list[str]) -> list[str]:
-    def named(source: str | Path) -> str:
-        path, folder = Path(source), run.home.folder
-        return one_line(str(path.relative_to(folder) if path.is_relative_to(folder) else path))
-
-    faults = []
-    for source in run.dropped():
-        name = str(source.relative_to(run.settings["PATH"]))
-        reason = why_dropped(source, [message for message in errors if name in message])
-        faults.append(f"  {named(source)} would be dropped: {reason}")
-    faults += [
-        f"  {named(source)} has a title that gives no file name. Add a `Slug:` line."
-        for source in run.nameless()
-    ]
-    return faults + [
-        f"  {named(source)} is marked as a draft or as hidden in a way that Pelican does not read, "
-        "and would go live. Put a line like `Status: draft` right under its title, or remove it."
-        for source in run.unheard_drafts()
-    ]
+def _refusal(faults: list[str]) -> QuothError:
+    return QuothError("\n  ".join(["Nothing was changed, because:", *faults]))
 
 
 @contextmanager

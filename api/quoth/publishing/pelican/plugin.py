@@ -16,7 +16,7 @@ from quoth.errors import QuothError
 from quoth.home import Home
 from quoth.pages.urls import is_html
 from quoth.publishing.button import CORNER_STYLESHEET, has_corner, write_corner_stylesheet
-from quoth.publishing.finish import finish_pelican, go_live
+from quoth.publishing.finish import add_button_to, finish_pelican, go_live
 from quoth.publishing.pelican.front_matter import header, standing
 from quoth.publishing.pelican.outline import outline, teaser
 from quoth.publishing.pelican.output import sweep_output
@@ -36,6 +36,12 @@ logger = logging.getLogger("quoth")
 _runs: list[PelicanRun] = []
 
 
+class _NoCategory(str):
+    """Pelican reads each draft's category, yet gives none if the site has no category pages."""
+
+    name = slug = url = save_as = ""
+
+
 def register() -> None:
     signals.initialized.connect(_start)
     signals.all_generators_finalized.connect(_read)
@@ -45,14 +51,14 @@ def register() -> None:
     signals.finalized.connect(_finish)
 
 
-def _current_run() -> PelicanRun:
+def current_run() -> PelicanRun:
     return _runs[-1]
 
 
 @pass_context
 def quoth_button(context: Context, label: str = "") -> Markup:
     """The Jinja global with which a theme places the button."""
-    run = _current_run()
+    run = current_run()
     content = context.get("article") or context.get("page")
     root = run.root_from(context.get("output_file", ""))
     return Markup(run.button.html(root, getattr(content, "lang", ""), label=label))
@@ -64,7 +70,7 @@ def _start(pelican: Any) -> None:
     filters = {"quoth_outline": outline, "quoth_teaser": teaser, "quoth_path": site_path}
     settings["JINJA_FILTERS"] = filters | settings["JINJA_FILTERS"]
     # Plugins that build a sub-site for each language start Pelican again from inside a run.
-    if not (_runs and _current_run().generators):
+    if not (_runs and current_run().generators):
         try:
             _runs[:] = [PelicanRun(Home.open(Path.cwd()), settings)]
         except QuothError as error:
@@ -72,8 +78,12 @@ def _start(pelican: Any) -> None:
 
 
 def _read(generators: list[Any]) -> None:
-    run = _current_run()
+    run = current_run()
     run.generators = run.generators or generators
+    for generator in generators:
+        for name in ("drafts", "drafts_translations"):
+            for draft in getattr(generator, name, []):
+                draft.category = getattr(draft, "category", _NoCategory())
     if run.settings.get(PRODUCTION):
         for generator in generators:
             for name in ("drafts", "drafts_translations", "draft_pages", "draft_translations"):
@@ -90,14 +100,14 @@ def _is_skipped_post(generator: Any, file: Any) -> bool:
 
 
 def _rendered(path: str, **_: Any) -> None:
-    run = _current_run()
+    run = current_run()
     name = Path(os.path.relpath(path, run.output)).as_posix()
     if not name.startswith("../"):
         run.rendered.add(name)
 
 
 def _written(path: str, context: dict[str, Any]) -> None:
-    run, file = _current_run(), Path(path)
+    run, file = current_run(), Path(path)
     page = file.read_bytes()
     if not is_html(file.name) and b"<html" not in page[:200].lower():
         return
@@ -119,19 +129,30 @@ def _written(path: str, context: dict[str, Any]) -> None:
     is_translation = content and not content.in_default_lang
     page = run.button.add(page, run.root_from(name), content.lang if is_translation else "")
     file.write_bytes(page)
+    _style_corner(run, page)
+
+
+def _add_static_buttons(run: PelicanRun) -> None:
+    """Pelican sends no signal for a file that it only copies."""
+    for name in run.static_pages():
+        run.written.setdefault(name, None)
+        _style_corner(run, add_button_to(run.output / name, run.button, run.root_from(name)))
+
+
+def _style_corner(run: PelicanRun, page: bytes) -> None:
     if CORNER_STYLESHEET not in run.rendered and has_corner(page):
         write_corner_stylesheet(run.output)
         run.rendered.add(CORNER_STYLESHEET)
 
 
 def _finish(pelican: Any) -> None:
-    run = _current_run()
+    run = current_run()
     if pelican.settings is not run.settings:
         return
     # With --autoreload this process builds again, and an exception would make it loop.
     _runs[:] = [PelicanRun(run.home, run.settings)]
+    _add_static_buttons(run)
     if run.settings.get(MANAGED):
-        pelican.quoth_run = run  # For whoever started it, as Pelican's run() returns nothing.
         return
     for source in run.unheard_drafts():
         logger.error(

@@ -1,5 +1,6 @@
 """What one run of Pelican wrote, and which of it is the site's published content."""
 
+import os
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -9,11 +10,12 @@ from jinja2 import TemplateNotFound
 from markupsafe import Markup
 from pelican.contents import Article
 
+from quoth import files
 from quoth.ask_frame import SLOT
 from quoth.home import Home
 from quoth.indexing.store import Site
 from quoth.labels import labels_for
-from quoth.pages.urls import url_of
+from quoth.pages.urls import is_html, url_of
 from quoth.publishing.button import Button, relative_root
 from quoth.publishing.pelican.front_matter import standing
 from quoth.reading.reader import Entry, split_starters
@@ -94,9 +96,43 @@ class PelicanRun:
                 and not path.endswith(known)
                 and path not in generator.context["static_content"]
             ]
-        sources = {Path(generator.path, path) for path in failed}
+        others = self.non_posts()
+        sources = {Path(generator.path, p) for p in failed if Path(p).as_posix() not in others}
         # Editors and macOS leave locks and metadata beside a post, with its extension.
         return sorted(source for source in sources if not source.name.startswith((".", "~$")))
+
+    def non_posts(self) -> set[str]:
+        """The sources that are published as templates or as copies. Pelican tries them as posts."""
+        copied = filter(is_html, self.generators[0].context["static_content"])
+        paths = (
+            Path(self.settings["PATH"], p) for p in (*self.settings["TEMPLATE_PAGES"], *copied)
+        )
+        return {Path(os.path.relpath(path, self.settings["PATH"])).as_posix() for path in paths}
+
+    def is_static_page(self, source: Path) -> bool:
+        """Whether STATIC_PATHS singles out this HTML file, named from the content folder."""
+        folders = [folder for folder in map(Path, self.settings["STATIC_PATHS"]) if folder.name]
+        return is_html(source.name) and any(map(source.is_relative_to, folders))
+
+    def static_pages(self) -> list[str]:
+        """The HTML files that Pelican copied to the output."""
+        paths = []
+        for file in self.generators[0].context["static_content"].values():
+            target = Path(file.save_as).as_posix()
+            # In a site that is built into its own folder, this is the owner's original.
+            if (self.output / target).resolve() != Path(file.source_path).resolve():
+                # `{static}` can name a whole folder.
+                paths += [target, *(f"{target}/{p}" for p in files.walk(self.output / target))]
+        return [path for path in paths if is_html(path) and (self.output / path).is_file()]
+
+    def sources_of(self, path: str) -> list[str]:
+        """The source files of the posts that are saved at this path of the output."""
+        contents = self.generators[0].context["generated_content"].values()
+        return sorted(
+            content.source_path
+            for content in contents
+            if content is not None and Path(content.save_as or "") == Path(path)
+        )
 
     def nameless(self) -> list[str]:
         """The source files whose title gave an empty slug, and so a hidden file."""

@@ -22,7 +22,10 @@ logger = logging.getLogger("quoth")
 
 @contextmanager
 def rebuilding(home: Home) -> Iterator[None]:
-    """Build now, and on each save while the block runs. A failed build changes nothing."""
+    """Build now, and on each save while the block runs. A failed build changes nothing.
+
+    The block starts only once there is a site to serve.
+    """
     if (home.folder / PELICAN_CONFIG).exists():
         settings = read_config(home.folder / PELICAN_CONFIG)
         sources = [
@@ -50,10 +53,15 @@ def rebuilding(home: Home) -> Iterator[None]:
 
     def rebuild() -> None:
         # A process of its own, as Pelican and its plugins keep state, and may crash.
-        if subprocess.run([sys.executable, "-m", "quoth", *command], cwd=home.folder).returncode:
+        build = subprocess.run([sys.executable, "-m", "quoth", *command], cwd=home.folder)
+        if not _has_index(home):
+            logger.warning("There is no site to serve yet. Save again to build it.")
+            return
+        if build.returncode:
             logger.warning("The site stays as it was. Save again to rebuild it.")
+        servable.set()
 
-    stop, watching = threading.Event(), threading.Event()
+    stop, watching, servable = threading.Event(), threading.Event(), threading.Event()
 
     def watch() -> None:
         outside = [p for p in sources if p.exists() and not p.is_relative_to(home.folder)]
@@ -77,7 +85,18 @@ def rebuilding(home: Home) -> Iterator[None]:
         if not watching.wait(30):
             raise QuothError("Cannot watch the files. Set WATCHFILES_FORCE_POLLING=1 to poll them.")
         rebuild()
+        while not servable.wait(1):
+            if not thread.is_alive():
+                raise QuothError("The files are no longer watched. Run the command again.")
         yield
     finally:
         stop.set()
         thread.join()
+
+
+def _has_index(home: Home) -> bool:
+    try:
+        home.current_index()
+    except QuothError:
+        return False
+    return True
