@@ -56,7 +56,8 @@ def lands(tab: Any, url: str, quote: str) -> bool:
     tab.goto(url)
     with suppress(BrowserTimeout):
         tab.wait_for_selector(":target", state="attached", timeout=3000)
-    # Footnote marks and line numbers may stand between the quote's characters.
+    # Footnote marks and line numbers may stand between the quote's characters, and Quoth adds
+    # punctuation of its own after a term and in a formula.
     held = iter(tab.evaluate(_TARGET_TEXT))
-    has_quote = all(character in held for character in "".join(quote.split()))
+    has_quote = all(character in held for character in filter(str.isalnum, quote))
     return has_quote and any(highlighted_pixels(tab) for _ in range(10))
