@@ -18,7 +18,7 @@ from tests.support.servers import Clock, ProcessServer, ThreadServer, read_until
 def logged(server, count=1, ready=lambda record: record.outcome != "stopped"):
     def records():
         with closing(open_log(Home.open(server.folder))) as log:
-            return log.since(0)
+            return list(log.since(0))
 
     until(lambda: len(found := records()) == count and all(map(ready, found)))
     return records()

@@ -73,7 +73,7 @@ def read_report(home: Home, index: Index, now: float) -> tuple[Report, list[Reco
     log_days = home.settings.log_days
     try:
         with closing(open_log(home)) as log, closing(open_ledger(home)) as ledger:
-            records = log.since(now - log_days * 86400)
+            records = list(log.since(now - log_days * 86400))
             spent = ledger.spent([utc_day(now - ago * 86400) for ago in range(log_days, -1, -1)])
     except (sqlite3.Error, RedisError) as error:
         place = "redis_url" if home.settings.redis_url else home.state_dir

@@ -3,133 +3,19 @@
 import asyncio
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cache
-from pathlib import Path
-from typing import Any, Literal, Protocol
-
-import orjson
 
 from quoth.errors import StoreDown
 from quoth.home import Home
 from quoth.log.allowance import Allowance
 from quoth.log.masking import mask
-from quoth.storage import REDIS_OUTAGE, Database, Guarded, Outage, connect_redis
+from quoth.log.record import Outcome, Record
+from quoth.log.stores import LogStore, open_log
+from quoth.storage import REDIS_OUTAGE, Guarded, Outage
 from quoth.terminal import Warnings
 
-LOG_FILE = "questions.sqlite"
-REDIS_PREFIX = "quoth:log:1:"  # The number is the format's version.
-_FORMATS = [
-    [
-        "CREATE TABLE questions (id TEXT PRIMARY KEY, at REAL NOT NULL, json TEXT NOT NULL)",
-        "CREATE INDEX questions_by_time ON questions (at)",
-    ]
-]
-
-Outcome = Literal["grounded", "ungrounded", "error", "stopped"]
-
-
-@dataclass(frozen=True, slots=True)
-class Record:
-    id: str
-    at: float
-    question: str
-    page: str  # Pages are paths from the host, and only ever those of the index.
-    outcome: Outcome
-    mode: str
-    reason: str | None
-    cited: list[str]
-    cost_microusd: int
-    first_text_ms: int | None
-    total_ms: int
-    helpful: bool | None = None
-    note: str = ""
-    stands_alone: bool = True  # It needs no page, selection or earlier turn to make sense.
-
-
-class LogStore(Protocol):
-    def put(self, record: Record, keep_s: float) -> None: ...
-
-    def get(self, answer_id: str) -> Record | None: ...
-
-    def since(self, start: float) -> list[Record]:
-        """Oldest first."""
-
-    def forget_before(self, start: float) -> None: ...
-
-    def close(self) -> None: ...
-
-
-class SqliteLog:
-    def __init__(self, path: Path) -> None:
-        self._path = path
-        self._database = Database(path, _FORMATS)
-
-    def put(self, record: Record, keep_s: float) -> None:
-        row = (record.id, record.at, orjson.dumps(record).decode())
-        with self._database.use() as db:
-            db.execute("REPLACE INTO questions VALUES (?, ?, ?)", row)
-
-    def get(self, answer_id: str) -> Record | None:
-        return next(iter(self._select("id = ?", answer_id)), None)
-
-    def since(self, start: float) -> list[Record]:
-        return self._select("at >= ? ORDER BY at", start)
-
-    def forget_before(self, start: float) -> None:
-        if self._path.exists():
-            with self._database.use() as db:
-                if db.execute("DELETE FROM questions WHERE at < ?", (start,)).rowcount:
-                    db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
-
-    def close(self) -> None:
-        self._database.close()
-
-    def _select(self, condition: str, value: str | float) -> list[Record]:
-        if not self._path.exists():
-            return []
-        query = f"SELECT json FROM questions WHERE {condition}"
-        with self._database.use() as db:
-            rows = db.execute(query, (value,))
-            return [Record(**orjson.loads(row)) for (row,) in rows]
-
-
-class RedisLog:
-    """A key for each record, which expires even if no server is left to sweep, and an index."""
-
-    _INDEX = f"{REDIS_PREFIX}by-time"
-    _BATCH = 2000
-
-    def __init__(self, url: str) -> None:
-        self._redis: Any = connect_redis(url)
-
-    def put(self, record: Record, keep_s: float) -> None:
-        pipeline = self._redis.pipeline()
-        pipeline.set(REDIS_PREFIX + record.id, orjson.dumps(record), ex=max(1, int(keep_s)))
-        pipeline.zadd(self._INDEX, {REDIS_PREFIX + record.id: record.at})
-        pipeline.execute()
-
-    def get(self, answer_id: str) -> Record | None:
-        found = self._redis.get(REDIS_PREFIX + answer_id)
-        return Record(**orjson.loads(found)) if found else None
-
-    def since(self, start: float) -> list[Record]:
-        keys = self._redis.zrange(self._INDEX, start, "+inf", byscore=True)
-        batches = (keys[at : at + self._BATCH] for at in range(0, len(keys), self._BATCH))
-        return [Record(**orjson.loads(row)) for b in batches for row in self._redis.mget(b) if row]
-
-    def forget_before(self, start: float) -> None:
-        oldest = {"byscore": True, "offset": 0, "num": self._BATCH}
-        while keys := self._redis.zrange(self._INDEX, "-inf", f"({start}", **oldest):
-            self._redis.pipeline().delete(*keys).zrem(self._INDEX, *keys).execute()
-
-    def close(self) -> None:
-        self._redis.close()
-
-
-def open_log(home: Home) -> LogStore:
-    url = home.settings.redis_url
-    return RedisLog(url.get_secret_value()) if url else SqliteLog(home.state_dir / LOG_FILE)
+__all__ = ["Outcome", "QuestionLog", "Record", "open_log"]
 
 
 class QuestionLog:
