@@ -97,7 +97,7 @@ def _has_footing(opened: Index, example: Example, footing: Footing) -> bool:
 def _read(opened: Index, example: Example, listed: Signals) -> Example:
     assert opened.embedder
     texts, asked = shortlist(opened, example.candidates, listed), asked_in(opened, example.query)
-    return example._replace(candidates=read_meaning(opened.embedder, asked, texts))
+    return example._replace(candidates=read_meaning(opened.embedder, asked, texts, math.inf))
 
 
 def fit_pick(sets: Sets) -> Signals:

@@ -18,7 +18,6 @@ USER quoth
 VOLUME /state
 ENV QUOTH_STATE_DIR=/state HF_HOME=/state/models
 # ONNX Runtime would otherwise send usage data to its maker.
-ENV ORT_DISABLE_TELEMETRY=1
 EXPOSE 8000
 WORKDIR /site
 # A mounted release comes first, since its owner may have set QUOTH_SITE_URL too.

@@ -64,4 +64,4 @@ def test_a_destinations_state_is_ignored(tmp_path):
     run(write(tmp_path / "site", TEAPOT).parent, "publish", "--from", "site")
     run(tmp_path, "report", "deployed")
     assert (tmp_path / "deployed/.quoth/ledger.sqlite").exists()
-    assert not any(".quoth" in path for path in taken_by_git(tmp_path))
+    assert not any(".quoth/" in path for path in taken_by_git(tmp_path))

@@ -53,7 +53,7 @@ def with_meaning(index, cases, footing):
     for each in examples(index, cases):
         if each.candidates and footing_of(index, each.query, each.candidates) == footing:
             texts = shortlist(index, each.candidates, weights_for(footing).shortlist)
-            read = read_meaning(index.embedder, asked_in(index, each.query), texts)
+            read = read_meaning(index.embedder, asked_in(index, each.query), texts, 60)
             yield each._replace(candidates=read)
 
 

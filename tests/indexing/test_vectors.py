@@ -109,3 +109,16 @@ def test_nothing_is_fetched_that_would_not_be_used(tmp_path, silent_hub, reason)
     run(tmp_path, "ask", "чай port", env=env)
     with pytest.raises(BlockingIOError):
         listener.accept()
+
+
+def test_the_models_runtime_is_told_not_to_report_before_it_is_imported(tmp_path):
+    write(tmp_path / "site", TEAPOT)
+    watch = """import os, sys, quoth.cli
+def see(event, details):
+    if event == "import" and details[0] == "onnxruntime":
+        print("telemetry off:", os.environ["ORT_DISABLE_TELEMETRY"])
+sys.addaudithook(see)
+quoth.cli.main()"""
+    write(tmp_path, {"watched.py": watch})
+    result = run(tmp_path, "index", "site", module="watched", env={"ORT_DISABLE_TELEMETRY": "0"})
+    assert "telemetry off: 1" in result.stdout

@@ -75,7 +75,9 @@ class Embedder:
 
     def likeness(self, vectors: Vector, other: Vector) -> Any:
         """About 0 for unrelated texts, and 1 for the same."""
-        return (vectors @ other - self._whole_floor) / (1 - self._whole_floor)
+        # Not `@`, whose threads go on spinning and cost more CPU than the product.
+        cosines = numpy.einsum("...d,d->...", vectors, other)
+        return (cosines - self._whole_floor) / (1 - self._whole_floor)
 
     def coverage(self, asked: Reading, text: Reading) -> Vector:
         """For each token asked, its likeness to the nearest token of the text."""
@@ -83,7 +85,8 @@ class Embedder:
 
 
 def _nearest(tokens: NDArray[numpy.float16], text: Reading) -> Vector:
-    nearest: Vector = (tokens.astype("float32") @ text.tokens.astype("float32").T).max(axis=1)
+    products = numpy.einsum("ad,bd->ab", tokens.astype("float32"), text.tokens.astype("float32"))
+    nearest: Vector = products.max(axis=1)
     return nearest
 
 

@@ -1,6 +1,7 @@
 """The embedding model that the settings name, loaded once, if it can be had."""
 
 import logging
+import os
 from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -39,6 +40,8 @@ def embedder_for(home: Home) -> "Embedder | None":
 def _load(name: str, home_folder: Path) -> "Embedder | None":
     try:
         files = find_model(name, home_folder)
+        # Or onnxruntime reports on its use to its makers. It reads this when it is imported.
+        os.environ["ORT_DISABLE_TELEMETRY"] = "1"
         from quoth.indexing.embedder import Embedder
 
         return Embedder(files)

@@ -96,7 +96,7 @@ class Index(Store):
         if not query.is_vague:
             asked = (asked + embedder.remembered(query.text[:LONGEST_MEANING]).whole) / 2
         if more:
-            cosines = self._vectors @ asked
+            cosines = embedder.likeness(self._vectors, asked)
             nearest = (-cosines).argpartition(min(more, len(cosines) - 1))[:more].tolist()
             passage_ids = [*nearest, *passage_ids]
         rows = self._vectors[passage_ids]

@@ -2,6 +2,7 @@
 
 import asyncio
 import threading
+import time
 from dataclasses import dataclass, field
 
 from quoth.answering.context import Context
@@ -16,6 +17,7 @@ from quoth.pages.model import Kind
 _MOST_EXCERPTS = 3
 _RUNNER_UP_SHARE = 0.25  # Of the best one's chance.
 _LONGEST_SHORTLIST = 60
+_MOST_CPU_S = 0.15  # For a choice, on a machine too slow to read the whole shortlist in that.
 # Past this many at once, answers go by words. A queue would only make everyone late.
 _READERS = threading.BoundedSemaphore(4)
 
@@ -30,6 +32,7 @@ async def choose(index: Index, context: Context) -> Quotes:
     if context.wants_overview:
         excerpts = _overview(index, context.ranked)
         return Quotes(excerpts, bool(excerpts))
+    end_s = time.thread_time() + _MOST_CPU_S
     candidates = find_candidates(index, context)
     if not candidates:
         return Quotes()
@@ -38,7 +41,9 @@ async def choose(index: Index, context: Context) -> Quotes:
         try:
             texts = shortlist(index, candidates, weights_for(footing).shortlist)
             asked = asked_in(index, context.query)
-            candidates = await asyncio.to_thread(read_meaning, index.embedder, asked, texts)
+            candidates = await asyncio.to_thread(
+                read_meaning, index.embedder, asked, texts, end_s - time.thread_time()
+            )
         finally:
             _READERS.release()
     else:

@@ -17,7 +17,6 @@ if TYPE_CHECKING:
 
 _MOST_TOKENS = 1300
 _TOKENS_PER_CALL = 5  # What starting the model costs.
-_MOST_CPU_S = 0.15  # For machines on which those tokens take longer.
 _LONGEST_TEXT = 400
 _LONGEST_HEADING = 100
 _TELLING_SHARE = 0.4  # Of the weight of the question's weightiest token.
@@ -49,12 +48,12 @@ def text_of(index: Index, candidate: Candidate) -> str:
 
 
 def read_meaning(
-    embedder: "Embedder", asked: Asked, shortlist: list[tuple[Candidate, str]]
+    embedder: "Embedder", asked: Asked, shortlist: list[tuple[Candidate, str]], cpu_s: float
 ) -> list[Candidate]:
     """As many of these as can be read in time, in order, with their signals of meaning."""
     import numpy
 
-    end_s = time.thread_time() + _MOST_CPU_S
+    end_s = time.thread_time() + cpu_s
     question, talk = embedder.remembered(asked.text), embedder.remembered(asked.talk)
     weights = _token_weights(asked, question)
     telling = weights >= _TELLING_SHARE * weights.max()
