@@ -6,7 +6,7 @@ import logging
 import signal
 import sys
 import time
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -177,6 +177,30 @@ def ask(question: str, dest: Path | None, as_json: bool) -> None:
     home = _home(dest)
     _warn_of_key_left_behind(home)
     asyncio.run(ask_in_terminal(home, asked, as_json=as_json))
+
+
+@quoth.command()
+@click.argument("target", metavar="[DEST or URL]", required=False, type=FOLDER_OR_URL)
+@json_option
+def check(target: Path | str | None, as_json: bool) -> None:
+    """Try the set-up here, in DEST or at a server's URL, and list every fault."""
+    import asyncio
+
+    if isinstance(target, str):
+        from quoth.checking.server import check_server
+
+        findings = asyncio.run(check_server(target))
+    else:
+        from quoth.checking.folder import check_folder
+
+        folder = target or Path.cwd()
+        findings = asyncio.run(check_folder(folder))
+        with suppress(QuothError, OSError):  # It is among the findings.
+            warn_of_unignored_keys(folder)
+            _warn_of_key_left_behind(Home.open(folder))
+    _say(findings.as_json() if as_json else findings.as_text())
+    if findings.faults:
+        sys.exit(1)
 
 
 @quoth.command("eval")

@@ -20,11 +20,13 @@ from pydantic import (
     field_validator,
     model_validator,
 )
+from pydantic_core import ErrorDetails
 from pydantic_settings import BaseSettings, NoDecode, PydanticBaseSettingsSource, SettingsConfigDict
 
 from quoth.dotenv_file import checked_dotenv
 from quoth.errors import QuothError
 from quoth.files import read_text
+from quoth.origins import check_wildcard
 
 SETTINGS_FILE = "quoth.toml"
 DEFAULT_EMBEDDING_MODEL = "Xenova/all-MiniLM-L6-v2"
@@ -50,6 +52,14 @@ def _web_address(url: str) -> str:
     return url.rstrip("/")
 
 
+def _allowed_origin(url: str) -> str:
+    if "*" not in url:
+        return _web_address(url)
+    _web_address(url.replace("*", "x"))
+    check_wildcard(origin_of(url))
+    return url.rstrip("/")
+
+
 def _listed(value: object, info: ValidationInfo) -> object:
     if not isinstance(value, str):
         return value
@@ -60,6 +70,7 @@ def _listed(value: object, info: ValidationInfo) -> object:
 
 
 Address = Annotated[str, AfterValidator(_web_address)]
+AllowedOrigin = Annotated[str, AfterValidator(_allowed_origin)]
 Dollars = Annotated[float, Field(ge=0, le=1e6, allow_inf_nan=False)]
 Count = Annotated[int, Field(ge=0, le=10**9)]
 Split = BeforeValidator(_listed)
@@ -115,7 +126,7 @@ class Settings(BaseSettings):
 
     site_url: Address | None = None
     api_url: Address | None = None
-    allowed_origins: Annotated[tuple[Address, ...], NoDecode, Split] = ()
+    allowed_origins: Annotated[tuple[AllowedOrigin, ...], NoDecode, Split] = ()
     ask_path: str = "ask"
 
     content_selector: str = ""
@@ -151,7 +162,8 @@ class Settings(BaseSettings):
     @property
     def public_url(self) -> str:
         """The site's address, or "". An owner may well give it only as the one allowed origin."""
-        only = self.allowed_origins[0] if self.api_url and len(self.allowed_origins) == 1 else ""
+        named = [address for address in self.allowed_origins if "*" not in address]
+        only = named[0] if self.api_url and len(named) == 1 else ""
         return self.site_url or (only if urlsplit(only).path else "")
 
     @classmethod
@@ -211,9 +223,17 @@ _VARIABLES = frozenset(f"QUOTH_{name.upper()}" for name in Settings.model_fields
 
 
 def read_toml(path: Path) -> dict[str, Any]:
-    """The settings in one file, if it exists. Raises QuothError for an unknown name."""
+    """The settings in one file, if it exists. Raises QuothError for unknown names."""
+    values, faults = sift_toml(path)
+    if faults:
+        raise QuothError("\n".join(faults))
+    return values
+
+
+def sift_toml(path: Path) -> tuple[dict[str, Any], list[str]]:
+    """A file's known settings, and a fault for each other name. Raises QuothError if not TOML."""
     if not path.exists():
-        return {}
+        return {}, []
     try:
         written = tomllib.loads(read_text(path))
     except tomllib.TOMLDecodeError as error:
@@ -222,18 +242,20 @@ def read_toml(path: Path) -> dict[str, Any]:
             "and in 'single quotes' if it has a backslash."
         ) from None
     values: dict[str, Any] = {}
+    faults = []
     for key, value in written.items():
         name = key.lower().replace("-", "_")
         if name.startswith("anthropic_"):
-            raise QuothError(f"{path}: {key} belongs in .env or the environment.")
-        if name not in Settings.model_fields:
+            faults.append(f"{path}: {key} belongs in .env or the environment.")
+        elif name not in Settings.model_fields:
             close = difflib.get_close_matches(name, Settings.model_fields, n=1)
             remedy = f"Did you mean {close[0]}?" if close else "Remove it."
-            raise QuothError(f"{path}: unknown setting {key}. {remedy}")
-        if name in values:
-            raise QuothError(f"{path}: {name} is set twice. Remove one.")
-        values[name] = value
-    return values
+            faults.append(f"{path}: unknown setting {key}. {remedy}")
+        elif name in values:
+            faults.append(f"{path}: {name} is set twice. Remove one.")
+        else:
+            values[name] = value
+    return values, faults
 
 
 def load_settings(folder: Path, inherited: dict[str, Any] | None = None) -> Settings:
@@ -258,11 +280,13 @@ def unknown_variables() -> list[str]:
     return sorted(name for name in names if name.upper() not in _VARIABLES)
 
 
+def describe_fault(fault: ErrorDetails, prefix: str = "") -> str:
+    name = str(fault["loc"][0]) if fault["loc"] else ""
+    name = prefix + name.upper() if prefix else name
+    reason = fault["msg"].removeprefix("Value error, ")
+    return f"Invalid setting {name}".rstrip() + f": {reason}."
+
+
 def _explain(error: ValidationError, prefix: str) -> str:
-    lines = []
-    for fault in error.errors():
-        name = str(fault["loc"][0]) if fault["loc"] else ""
-        name = prefix + name.upper() if prefix else name
-        reason = fault["msg"].removeprefix("Value error, ")
-        lines.append(f"Invalid setting {name}".rstrip() + f": {reason}.")
+    lines = [describe_fault(fault, prefix) for fault in error.errors()]
     return "\n".join([*lines, f"Fix it in {SETTINGS_FILE}, .env or the environment."])

@@ -13,7 +13,8 @@ import anyio
 
 from quoth.errors import Refusal, StoreDown
 from quoth.home import Home
-from quoth.limits.arithmetic import Rate, Totals, day_caps, utc_day
+from quoth.limits.arithmetic import Rate, Totals, cap_passed, day_caps, utc_day
+from quoth.limits.outlook import Outlook
 from quoth.limits.redis_ledger import RedisLedger
 from quoth.limits.sqlite_ledger import SqliteLedger
 from quoth.settings import Settings
@@ -77,6 +78,8 @@ class Limiter:
         ]
         if home.settings.redis_url:
             self._ledgers.insert(0, Guarded(open_ledger(home), REDIS_OUTAGE, warnings))
+        self._outlook = Outlook(self._read_today)
+        self._last_wanted_microusd = 0
 
     async def admit(self, key: str, rate: Rate) -> None:
         """Raises a 429 Refusal if the bucket is empty."""
@@ -97,6 +100,8 @@ class Limiter:
         day = utc_day(self._clock())
         reservation = Reservation(day, visitor, answers, cost_microusd)
         caps = day_caps(settings.daily_answers, settings.visitor_per_day, settings.daily_budget_usd)
+        if answers:
+            self._last_wanted_microusd = cost_microusd
         until = time.monotonic() + SETTLING_WAIT_S
         passed = await self._try(reservation, caps)
         if passed == "daily_budget_usd" and cost_microusd <= caps.cost_microusd:
@@ -112,6 +117,15 @@ class Limiter:
                 "Raise it, or wait for midnight UTC.",
             )
         return None if passed else reservation
+
+    async def has_room(self, usual_microusd: int, settings: Settings) -> bool:
+        """Whether the site's day could take an answer like the last, or else a usual one.
+
+        It books nothing and is never slow. Raises StoreDown.
+        """
+        caps = day_caps(settings.daily_answers, settings.visitor_per_day, settings.daily_budget_usd)
+        wanted = _own(1, self._last_wanted_microusd or usual_microusd)
+        return not cap_passed(await self._outlook.used(utc_day(self._clock())), wanted, caps)
 
     def settle(self, reservation: Reservation, cost_microusd: int) -> None:
         """Return what was not used, without waiting. If that fails, it stays spent."""
@@ -131,6 +145,14 @@ class Limiter:
         for ledger in self._ledgers:
             ledger.close()
 
+    async def _read_today(self, day: str) -> Totals:
+        def read(store: Ledger) -> Totals:
+            # A ledger that can be read but not written is down too, and only a write shows it.
+            store.sweep(self._clock())
+            return store.spent([day])[day]
+
+        return await self._ledgers[0].run(read)
+
     async def _wait(
         self, reservation: Reservation, caps: Totals, until: float, may_settle: Callable[[], bool]
     ) -> str:
@@ -146,6 +168,7 @@ class Limiter:
         """The cap passed, or "". A visitor who leaves meanwhile leaves nothing booked."""
         day, visitor = reservation.day, reservation.visitor
         wanted = _own(reservation.answers, reservation.cost_microusd)
+        self._outlook.expire()
         with anyio.CancelScope(shield=True):
             ledger = self._ledgers[0]
             passed = await ledger.run(lambda store: store.reserve(day, visitor, wanted, caps))
@@ -160,6 +183,7 @@ class Limiter:
 
     def _change(self, reservation: Reservation, change: Totals) -> None:
         day, visitor = reservation.day, reservation.visitor
+        self._outlook.expire()
         self._unsettled[visitor] -= 1
         if not self._unsettled[visitor]:
             del self._unsettled[visitor]

@@ -18,9 +18,12 @@ from quoth.answering.services import Services
 from quoth.errors import Refusal
 from quoth.home import Home
 from quoth.web.compression import Compressor
+from quoth.web.guards import is_cross_site
+from quoth.web.health import watch_model
 from quoth.web.hosts import UNKNOWN_HOST
 from quoth.web.mcp_sessions import McpSessions
 from quoth.web.proxies import ProxyWatch
+from quoth.web.refused_origins import RefusedOrigins
 from quoth.web.routes import McpEndpoint, refusal_headers, router, stray_page
 from quoth.web.served import Follower, Served
 from quoth.web.static import SiteFiles
@@ -58,6 +61,7 @@ class App:
         self._api.state.mcp = McpSessions()
         self._on_loopback = on_loopback
         self._proxy_watch = ProxyWatch(self.services.warnings)
+        self._refused_origins = RefusedOrigins(clock)
         self._compressor = Compressor()
         self._wrap(self.follower.served)
 
@@ -87,15 +91,23 @@ class App:
     def _wrap(self, served: Served) -> None:
         self._wrapped = served
         self._api_with_cors = CORSMiddleware(
-            self._api, served.origins, ["GET", "POST"], expose_headers=["Retry-After"]
+            self._api,
+            served.origins.named,
+            ["GET", "POST"],
+            allow_origin_regex=served.origins.pattern,
+            expose_headers=["Retry-After"],
         )
         self._site_files = SiteFiles(served.site_folder, served.home, self._compressor)
 
     def _route(self, served: Served, scope: Scope) -> ASGIApp:
         path, base, ask = scope["path"], unquote(served.site.base_path), unquote(served.ask_root)
         if path.startswith(f"{ask}/"):
+            request = Request(scope)
             if scope["method"] == "POST":
-                self._proxy_watch.see(Request(scope), served)
+                self._proxy_watch.see(request, served)
+            # Here and not in the guard: a refused page gets no further than the script's import.
+            if is_cross_site(request, served.origins):
+                self._refused_origins.see(request.headers.get("origin", ""))
             scope["root_path"] = ask
             scope["path"] = path.removesuffix("index.html")
             return self._api_with_cors
@@ -112,11 +124,13 @@ class App:
     @asynccontextmanager
     async def _lifespan(self, api: FastAPI) -> AsyncIterator[None]:
         sweeping = asyncio.create_task(self._sweep())
+        watching = asyncio.create_task(watch_model(self.follower))
         try:
             async with api.state.mcp.run():
                 yield
         finally:
             sweeping.cancel()
+            watching.cancel()
             await self.services.close()
 
     async def _sweep(self) -> None:

@@ -8,6 +8,7 @@ from pydantic import BaseModel, ValidationError
 from starlette.requests import ClientDisconnect, Request
 
 from quoth.errors import Refusal
+from quoth.origins import Origins
 from quoth.web.hosts import host_of
 
 LARGEST_BODY = 256 * 1024
@@ -17,15 +18,18 @@ FORM = "application/x-www-form-urlencoded"
 M = TypeVar("M", bound=BaseModel)
 
 
-def check_origin(request: Request, allowed: list[str]) -> None:
-    """Refuse what a browser sends for another site's page. Other clients send neither header."""
+def check_origin(request: Request, allowed: Origins) -> None:
+    if is_cross_site(request, allowed):
+        raise Refusal(403, "cross_site", "This assistant only answers on its own site.")
+
+
+def is_cross_site(request: Request, allowed: Origins) -> bool:
+    """Whether a browser sent it for another site's page. Other clients send neither header."""
     origin, site = request.headers.get("origin"), request.headers.get("sec-fetch-site")
     if origin in allowed or site in ("same-origin", "none"):
-        return
+        return False
     # Browsers leave Sec-Fetch-Site out on plain HTTP.
-    if not site and (origin is None or host_of(origin) == request.headers.get("host")):
-        return
-    raise Refusal(403, "cross_site", "This assistant only answers on its own site.")
+    return bool(site) or (origin is not None and host_of(origin) != request.headers.get("host"))
 
 
 def media_type(request: Request) -> str:

@@ -3,6 +3,7 @@
 from ipaddress import ip_address
 from urllib.parse import urlsplit
 
+from quoth.origins import Origins
 from quoth.settings import Settings, origin_of
 
 _LOOPBACK_NAMES = ("localhost", "localhost.localdomain", "ip6-localhost", "ip6-loopback")
@@ -20,9 +21,10 @@ class Hosts:
     def __init__(self, settings: Settings, site_origin: str) -> None:
         site = [origin for origin in (site_origin, origin_of(settings.site_url or "")) if origin]
         api = origin_of(settings.api_url or "")
-        self._names = {name_in(host_of(origin)) for origin in (*site, api, *settings.origins)}
+        self._allowed = Origins(settings.origins)
+        self._names = {name_in(host_of(origin)) for origin in (*site, api, *self._allowed.named)}
         # With no address of its own, the site is wherever its pages are allowed to ask from.
-        own = {host_of(origin) for origin in site or settings.origins}
+        own = {host_of(origin) for origin in site or self._allowed.named}
         self._api_is_apart = bool(api and own) and host_of(api) not in own
         self._api_host = host_of(api)
         self._site_names = {name_in(each) for each in own}
@@ -32,7 +34,8 @@ class Hosts:
         if not host:
             return True  # Every browser sends one.
         name = name_in(host)
-        return bool(name) and (is_loopback(name) or _is_address(name) or name in self._names)
+        is_named = name in self._names or self._allowed.has_wildcard_for(name)
+        return bool(name) and (is_loopback(name) or _is_address(name) or is_named)
 
     def is_copy(self, host: str) -> bool:
         """Whether pages served under this host duplicate a site that lives at another."""

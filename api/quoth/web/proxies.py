@@ -1,5 +1,7 @@
 """Noticing a proxy that hides the visitor or the host, and telling the owner what to add."""
 
+from typing import Literal
+
 from starlette.requests import Request
 
 from quoth.settings import origin_of
@@ -29,18 +31,16 @@ class ProxyWatch:
         self._run = 0
 
     def see(self, request: Request, served: Served) -> None:
-        address = request.client.host if request.client else ""
-        forwarded = ",".join(request.headers.getlist("x-forwarded-for"))
-        # The address is taken from the header only if the proxy is trusted.
-        self._count_untrusted(address if forwarded and address not in forwarded else "")
-        if not forwarded and _came_by_proxy(request, address, served):
+        address, how = request.client.host if request.client else "", arrival(request, served)
+        self._count_untrusted(address if how == "untrusted" else "")
+        if how == "hidden":
             trust = "" if is_loopback(address) else f"{_TRUST} "
             self._warnings.warn(
                 "proxy hides visitors",
                 f"Questions seem to arrive through a proxy that names no visitor, {_SHARED}. "
                 f"{trust}Have the proxy set X-Forwarded-For and Host. {_NGINX_LINES}",
             )
-        elif forwarded and _is_refused_for_its_host(request, served):
+        elif how != "direct" and _is_refused_for_its_host(request, served):
             self._warnings.warn(
                 "proxy hides host",
                 "A proxy seems to change the Host header, so browsers on plain HTTP are refused. "
@@ -55,6 +55,17 @@ class ProxyWatch:
                 "proxy untrusted",
                 f"Questions seem to arrive through an untrusted proxy, {_SHARED}. {_TRUST}",
             )
+
+
+def arrival(
+    request: Request, served: Served
+) -> Literal["direct", "forwarded", "hidden", "untrusted"]:
+    """Whether a request came through a proxy, and if so whether that named its visitor."""
+    address = request.client.host if request.client else ""
+    if forwarded := ",".join(request.headers.getlist("x-forwarded-for")):
+        # The address is taken from the header only if the proxy is trusted.
+        return "forwarded" if address in forwarded else "untrusted"
+    return "hidden" if _came_by_proxy(request, address, served) else "direct"
 
 
 def _came_by_proxy(request: Request, address: str, served: Served) -> bool:

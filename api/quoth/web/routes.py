@@ -20,8 +20,10 @@ from quoth.limits.limiter import visitor_rate
 from quoth.rendering.sse import HEARTBEAT, event_stream
 from quoth.web import guards
 from quoth.web.bundle import compressed_response, scripts
+from quoth.web.health import health_of
 from quoth.web.hosts import host_of
 from quoth.web.page import AskPage
+from quoth.web.self_report import self_report
 from quoth.web.served import Served
 from quoth.web.streaming import AnswerResponse
 
@@ -29,6 +31,7 @@ from quoth.web.streaming import AnswerResponse
 _MCP_RATE_TIMES = 3
 # Each pause in typing is a search, and a whole office may share one address.
 _SEARCH_RATE = Rate(burst=300, per_second=20)
+_CHECK_RATE = Rate(burst=20, per_second=0.2)
 _PAGE_HEADERS = {
     # With no-store, a browser has no answer to show when a visitor comes Back from a citation.
     "Cache-Control": "private, no-cache, no-transform",
@@ -158,10 +161,17 @@ async def page_styles(request: Request) -> Response:
 @router.head("/health", include_in_schema=False)
 @router.get("/health")
 async def health(request: Request) -> Response:
+    return JSONResponse(await health_of(_served(request)), headers={"Cache-Control": "no-store"})
+
+
+@router.post("/check", include_in_schema=False)
+async def check(request: Request) -> Response:
+    """For `quoth check`. It is sent as an answer is, so that a proxy treats it as one."""
     served = _served(request)
-    mode = "claude" if served.assistant.model else "quotes"
-    status = {"status": "ok", "mode": mode, "pages": len(served.index.pages)}
-    return JSONResponse(status, headers={"Cache-Control": "no-store"})
+    guards.check_origin(request, served.origins)
+    await served.services.limiter.admit(f"check:{_visitor(request)}", _CHECK_RATE)
+    chunks = self_report(request, served)
+    return AnswerResponse(chunks, "text/event-stream", served.settings.answer_timeout_s)
 
 
 class McpEndpoint:

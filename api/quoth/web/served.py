@@ -15,12 +15,18 @@ from quoth.ask_frame import notice, stylesheet
 from quoth.errors import QuothError
 from quoth.home import RELEASE_RECORD, Home
 from quoth.hosted_status import read_status
-from quoth.indexing.search import Index
+from quoth.indexing.search import BYTES_PER_TOKEN, Index
+from quoth.limits.arithmetic import HIDDEN_PROMPT_TOKENS, most_microusd
+from quoth.origins import Origins
 from quoth.settings import origin_of
 from quoth.terminal import counted
 from quoth.web.colours import owners_colours
 from quoth.web.hosts import Hosts
 from quoth.web.page_texts import PageTexts
+
+# A request's bytes: its instructions and tool, and its passages with the JSON around them.
+_FIXED_REQUEST_BYTES = 3000
+_BYTES_PER_PASSAGE_BYTE = 1.5
 
 logger = logging.getLogger("quoth")
 
@@ -43,7 +49,7 @@ class Served:
             if origin and (self.settings.api_url or had_api_url or self.site.is_hosted)
             else []
         )
-        self.origins = [*own, *self.settings.origins]
+        self.origins = Origins([*own, *self.settings.origins])
         self.hosts = Hosts(self.settings, origin)
         # Unlike a release, it may hold drafts.
         is_release = (self.index.folder.parent / RELEASE_RECORD).exists()
@@ -52,17 +58,32 @@ class Served:
 
     def link_origin(self, asked_from: str | None) -> str:
         """What goes before a page's path: nothing, unless the site is on another origin."""
-        if asked_from in self.origins:
+        if asked_from and asked_from in self.origins:
             return asked_from
         if self.site.is_hosted:
             return self.site.origin
         api_url = self.settings.api_url
-        return next((o for o in self.origins if api_url and o != origin_of(api_url)), "")
+        return next((o for o in self.origins.named if api_url and o != origin_of(api_url)), "")
 
     @property
     def trouble(self) -> str:
         """Why a hosted site's index may be out of date, if it may."""
         return read_status(self.home.state_dir).trouble if self.site.is_hosted else ""
+
+    @property
+    def release(self) -> str:
+        folder = self.index.folder
+        return folder.parent.name if folder.name == "index" else folder.name
+
+    @cached_property
+    def usual_reservation(self) -> int:
+        """Roughly what a question books before its call, in micro-dollars."""
+        if not (model := self.assistant.model):
+            return 0
+        passages = min(self.settings.context_tokens * BYTES_PER_TOKEN, sum(self.index.sizes))
+        request = _FIXED_REQUEST_BYTES + int(passages * _BYTES_PER_PASSAGE_BYTE)
+        tokens = request + HIDDEN_PROMPT_TOKENS
+        return most_microusd(tokens, self.settings.max_tokens, model.prices, caching=False)
 
     @property
     def contact(self) -> str:
@@ -87,13 +108,12 @@ class Served:
         return notice(labels, self.settings, "maybe" if is_unsure else "always")
 
     def describe(self) -> str:
-        settings, folder = self.settings, self.index.folder
-        release = folder.parent.name if folder.name == "index" else folder.name
+        settings = self.settings
         mode = "claude" if self.assistant.model else "quotes (set ANTHROPIC_API_KEY for Claude)"
         return (
             f"mode {mode}, model {settings.model}, daily caps ${settings.daily_budget_usd:.2f} and "
             f"{counted(settings.daily_answers, 'answer')}, "
-            f"release {release} ({counted(len(self.index.pages), 'page')})"
+            f"release {self.release} ({counted(len(self.index.pages), 'page')})"
         )
 
 

@@ -55,15 +55,20 @@ class Calls:
         self._counted = False  # As one of the day's answers.
 
     async def check_model(self) -> None:
-        """Raises NoAnswer while the breaker is tripped, unless a probe is due and gets a reply.
+        """Raises NoAnswer while the breaker is tripped, unless a probe is due and gets a reply."""
+        breaker = self._model.breaker
+        if not breaker.is_tripped:
+            return
+        if not breaker.claim_probe():
+            raise NoAnswer("unavailable")
+        await self.probe()
 
-        The probe is the smallest call there is: whole questions would spend a long outage's day.
+    async def probe(self) -> None:
+        """Raises NoAnswer unless the model replies.
+
+        This is the smallest call there is: whole questions would spend a long outage's day.
         """
         model = self._model
-        if not model.breaker.is_tripped:
-            return
-        if not model.breaker.claim_probe():
-            raise NoAnswer("unavailable")
         greeting = {"role": "user", "content": [{"type": "text", "text": "Hi"}]}
         request = {"model": self._settings.model, "max_tokens": 1, "stream": True}
         body, reply = orjson.dumps(request | {"messages": [greeting]}), Reply()

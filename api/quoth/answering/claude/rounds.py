@@ -32,7 +32,7 @@ class Rounds:
         self._model = model
         self.prompt = prompt
         self._replayed_tokens = 0
-        self._reply = Reply()
+        self.reply = Reply()  # The latest call's.
         self._wrote = False  # In this round.
         self._lead = ""  # Blank text, held until it is known to open something.
         self._recent = ""
@@ -73,22 +73,22 @@ class Rounds:
             self._wrote = False
             deadline.silence = now() + deadline.first_text_s
 
-        refused = self._reply.stop_reason == "refusal"
+        refused = self.reply.stop_reason == "refusal"
         if not self._wrote:
-            if self._reply.stop_reason == "max_tokens":
+            if self.reply.stop_reason == "max_tokens":
                 self._model.warnings.warn("claude max_tokens", _ALL_THOUGHT)
             raise NoAnswer("unavailable", refused=refused)
         if refused:
             raise CallFailed("refused", "the model declined")
-        self.truncated = self._reply.stop_reason in _CUT_SHORT
+        self.truncated = self.reply.stop_reason in _CUT_SHORT
 
     async def _attempt(self, deadline: Deadline) -> AsyncGenerator[Event]:
-        prompt, self._reply = self.prompt, Reply()
+        prompt, self.reply = self.prompt, Reply()
         reader = CiteTagReader() if prompt.cites_natively else MarkerReader(len(prompt.sent))
         # Replayed thinking is billed at its full length, though only its signature is sent.
         pieces = self.calls.stream(
             prompt.encode(),
-            self._reply,
+            self.reply,
             deadline,
             unseen_tokens=self._replayed_tokens,
             caching=prompt.caches,
@@ -151,7 +151,7 @@ class Rounds:
 
     def _search(self) -> Iterator[Event]:
         """Run the searches that the round ended with, if it did and may."""
-        prompt, reply, index = self.prompt, self._reply, self.prompt.index
+        prompt, reply, index = self.prompt, self.reply, self.prompt.index
         calls = [block for block in reply.blocks if block["type"] == "tool_use"]
         may_search = prompt.has_tool and len(prompt.searches) < MOST_SEARCHES
         if reply.stop_reason != "tool_use" or not calls or not may_search:

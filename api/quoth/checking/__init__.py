@@ -1,0 +1,1 @@
+"""Trying a whole set-up, and listing every fault with its remedy."""

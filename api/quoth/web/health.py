@@ -1,0 +1,54 @@
+"""What a question would get now, and keeping that true on a site that nobody is asking."""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+
+from quoth.answering.claude.breaker import PROBE_EVERY_S
+from quoth.answering.claude.calls import Calls, NoAnswer
+from quoth.answering.events import Reason
+from quoth.errors import StoreDown
+from quoth.web.served import Follower, Served
+
+# A probe that meets silence stays booked, so a long outage gets fewer and fewer.
+_LONGEST_REST_S = 600
+
+
+async def health_of(served: Served) -> dict[str, object]:
+    reason, trouble = await _reason(served), served.trouble
+    health: dict[str, object] = {
+        "status": "stale" if trouble else "ok",
+        "mode": "quotes" if reason else "claude",
+        "reason": reason,
+        "pages": len(served.index.pages),
+        "release": served.release,
+    }
+    return health | {"trouble": trouble} if trouble else health
+
+
+async def _reason(served: Served) -> Reason | None:
+    services = served.services
+    if not served.assistant.model:
+        return "no_key"
+    if services.breaker.is_tripped:
+        return "unavailable"
+    try:
+        has_room = await services.limiter.has_room(served.usual_reservation, served.settings)
+    except StoreDown:
+        return "unavailable"
+    return None if has_room else "budget"
+
+
+async def watch_model(
+    follower: Follower, sleep: Callable[[float], Awaitable[None]] = asyncio.sleep
+) -> None:
+    """Probes a model that is being skipped. Health does not, since a GET never spends."""
+    rest_s = PROBE_EVERY_S
+    while True:
+        await sleep(rest_s)
+        served = follower.served
+        if model := served.assistant.model:
+            with suppress(NoAnswer):
+                await Calls(model, served.settings, "owner").check_model()
+        is_down = served.services.breaker.is_tripped
+        rest_s = min(2 * rest_s, _LONGEST_REST_S) if is_down else PROBE_EVERY_S
