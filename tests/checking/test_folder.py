@@ -46,10 +46,12 @@ def test_the_apis_error_is_told(prepare, claude):
     assert "HTTP 404, not_found_error" in said
 
 
-@pytest.mark.parametrize("cap", [0, "lots"])
+@pytest.mark.parametrize(
+    "cap", [{"daily_budget_usd": 0}, {"daily_budget_usd": "lots"}, {"daily_budget": 0}]
+)
 def test_no_call_is_made_past_the_cap_or_without_one(prepare, claude, cap):
     folder = prepare()
-    configure(folder, daily_budget_usd=cap)
+    configure(folder, **cap)
     ((_, said),) = faults(check(folder))
     assert "daily_budget_usd" in said
     assert claude.requests == []

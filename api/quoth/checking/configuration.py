@@ -80,6 +80,8 @@ def _salvage(folder: Path, findings: Findings) -> tuple[Settings, bool]:
         faults.append(str(error))
     for fault in faults:
         findings.error("settings", fault, _FIX)
+        # The fault of a misspelt setting names the one that was meant.
+        is_cap_known = is_cap_known and not any(name in fault.lower() for name in _MONEY)
     with suppress(OSError, ValueError):  # That has just been reported.
         values |= DotEnvSettingsSource(Settings, env_file=folder / ".env")()
     values |= EnvSettingsSource(Settings)()
