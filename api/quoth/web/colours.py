@@ -6,8 +6,6 @@ from contextlib import suppress
 from pathlib import Path
 from urllib.parse import unquote, urljoin, urlsplit
 
-from selectolax.lexbor import LexborHTMLParser
-
 _COMMENT = re.compile(r"(?s)/\*.*?(?:\*/|\Z)")
 _VARIABLE = re.compile(r"(--quoth-(?:accent|background|text|font))\s*:\s*([^;{}]{1,200})")
 
@@ -24,6 +22,9 @@ def owners_colours(folder: Path, base_path: str) -> str:
 
 
 def _home_styles(folder: Path, base_path: str) -> Iterator[str]:
+    # Most servers never show the no-script page, and need no HTML parser.
+    from selectolax.lexbor import LexborHTMLParser
+
     for node in LexborHTMLParser(_read(folder, "index.html")).css("style, link[rel~=stylesheet]"):
         if node.tag == "style":
             yield node.text()
