@@ -4,6 +4,7 @@ from functools import partial
 import pytest
 
 from quoth.checking.server import check_server
+from quoth.hosted_status import note_trouble
 from tests.support.hosting import Host, redirect
 from tests.support.servers import StaticHost, ThreadServer, free_port
 from tests.support.sites import TEAPOT, run, write
@@ -65,6 +66,11 @@ def test_a_followed_site_is_checked_from_an_empty_folder(keep, tmp_path):
     said = run(empty, "check", server.url, ok=False).stdout
     assert "FAULT button" in said and said.endswith("1 fault.\n")
     assert list(empty.iterdir()) == []
+
+    note_trouble(tmp_path / ".quoth", "The home page is down.")
+    health = server.http.get("/d/ask/health").json()
+    assert (health["status"], health["trouble"]) == ("stale", "The home page is down.")
+    assert faults(server.url)[0] == ("index", "The index is stale: The home page is down.")
 
 
 def test_a_redirect_elsewhere_is_named_and_not_followed(keep):
