@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable
+from typing import TYPE_CHECKING
 
 from quoth.answering.claude.breaker import Breaker
 from quoth.answering.history import History
@@ -12,6 +13,9 @@ from quoth.limits.visitors import visitor_key
 from quoth.log.questions import QuestionLog
 from quoth.settings import load_credentials
 from quoth.terminal import Warnings
+
+if TYPE_CHECKING:
+    from quoth.answering.claude.client import Claude
 
 
 class Services:
@@ -26,12 +30,12 @@ class Services:
         self.limiter = Limiter(home, self.warnings, clock)
         self.log = QuestionLog(home, self.warnings, clock)
         self.breaker = Breaker(clock)
-        self.claude = None
+        self.claude: Claude | None = None
         if use_model and credentials.api_key.get_secret_value():
             # The SDK takes seconds to import, and a third of a worker's memory.
-            from quoth.answering.claude.client import Claude
+            from quoth.answering.claude import client
 
-            self.claude = Claude(credentials)
+            self.claude = client.Claude(credentials)
 
     def visitor(self, address: str) -> str:
         return visitor_key(address, self.secrets[0])
