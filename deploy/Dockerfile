@@ -17,7 +17,6 @@ USER quoth
 # Name this volume when you run it: a new ledger starts the day's budget afresh.
 VOLUME /state
 ENV QUOTH_STATE_DIR=/state HF_HOME=/state/models
-# ONNX Runtime would otherwise send usage data to its maker.
 EXPOSE 8000
 WORKDIR /site
 # A mounted release comes first, since its owner may have set QUOTH_SITE_URL too.

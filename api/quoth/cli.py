@@ -10,6 +10,7 @@ from contextlib import ExitStack, suppress
 from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
+from urllib.parse import urlsplit
 
 import click
 
@@ -159,22 +160,27 @@ def rollback(to: str | None) -> None:
 @quoth.command()
 @click.argument("question")
 @click.argument("dest", required=False, type=FOLDER)
+@click.option("--page", metavar="PATH", help="The page that it is asked from.")
+@click.option("--explain", is_flag=True, help="Show what the model would get, and call none.")
 @json_option
-def ask(question: str, dest: Path | None, as_json: bool) -> None:
+def ask(question: str, dest: Path | None, page: str | None, explain: bool, as_json: bool) -> None:
     """Answer a question in the terminal."""
     import asyncio
-
-    from pydantic import ValidationError
 
     from quoth.answering.question import LONGEST_QUESTION, Question
     from quoth.rendering.console import ask as ask_in_terminal
 
     try:
-        asked = Question(question=question)
-    except ValidationError:
+        asked = Question(question=question, page=page and urlsplit(page).path)
+    except ValueError:
         raise QuothError(f"Ask a question of 1 to {LONGEST_QUESTION:,} characters.") from None
     logger.setLevel(logging.WARNING)
     home = _home(dest)
+    if explain:
+        from quoth.rendering import explanation
+
+        _say(asyncio.run(explanation.explain(home, asked, as_json=as_json)))
+        return
     _warn_of_key_left_behind(home)
     asyncio.run(ask_in_terminal(home, asked, as_json=as_json))
 
@@ -204,7 +210,9 @@ def check(target: Path | str | None, as_json: bool) -> None:
 
 
 @quoth.command("eval")
-@click.argument("file", type=click.Path(exists=True, dir_okay=False, path_type=Path))
+@click.argument(
+    "file", required=False, type=click.Path(exists=True, dir_okay=False, path_type=Path)
+)
 @json_option
 @click.option("--model", "use_model", is_flag=True, help="Ask the model, inside the day's cap.")
 @click.option("--min-hit5", type=PERCENT, help="Fail under this hit@5.")
@@ -214,15 +222,18 @@ def check(target: Path | str | None, as_json: bool) -> None:
 @click.option("--min-answered", type=PERCENT, help="Fail under this share right and sure.")
 @click.option("--max-misled", type=PERCENT, help="Fail over this share wrong and sure.")
 @click.option("--max-junk", type=PERCENT, help="Fail over this share quoted with no answer.")
-def evaluate(file: Path, as_json: bool, use_model: bool, **bounds: float | None) -> None:
-    """Score answers and retrieval, in percent, on JSON Lines of {"question", "pages"}."""
+def evaluate(file: Path | None, as_json: bool, use_model: bool, **bounds: float | None) -> None:
+    """Score answers and retrieval, in percent, on JSON Lines of questions, or else on the pins."""
     import asyncio
 
     from quoth.insights import evaluation
-    from quoth.insights.cases import read_cases
+    from quoth.insights.cases import pinned_cases, read_cases
 
     logging.getLogger("quoth.answers").setLevel(logging.WARNING)
-    results = asyncio.run(evaluation.evaluate(_home(), read_cases(file), use_model=use_model))
+    home = _home()
+    if not (cases := read_cases(file) if file else pinned_cases(home)):
+        raise click.UsageError("Name a FILE of questions, or add [[pinned]] to quoth.toml.")
+    results = asyncio.run(evaluation.evaluate(home, cases, use_model=use_model))
     scores = evaluation.score(results)
     _say(json.dumps(asdict(scores), indent=2) if as_json else evaluation.describe(scores))
     evaluation.check(scores, bounds)

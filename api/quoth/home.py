@@ -31,13 +31,13 @@ STATE_NAMES = (
     *(CURRENT, INDEXES, "written.json", "build.lock", "index.lock", ".quoth-*"),
     *("secret", "secret.lock", "secret.new"),
     *("ledger.sqlite*", "questions.sqlite*", "vectors.sqlite*"),
-    *("hosted.sqlite*", "hosted.json"),
+    *("hosted.sqlite*", "hosted.json", "pages.sqlite*"),
 )
 # These describe a release's pages, and go back with them. All others stay as last published.
 CONTENT_SETTINGS = frozenset(
     {"site_url", "api_url", "ask_path", "starters", "shortcut", "default_version"}
     | {"content_selector", "exclude", "include", "llms_txt", "llms_full_txt"}
-    | {"embedding_model", "embed_all"}
+    | {"embedding_model", "embed_all", "pinned"}
 )
 # Opens a release's settings from format 2 on: whenever it is live, they are the last published.
 SETTINGS_STAMP = "# Written by quoth publish and quoth rollback. Format 2.\n"

@@ -11,6 +11,7 @@ from urllib.parse import urlsplit
 
 from pydantic import (
     AfterValidator,
+    BaseModel,
     BeforeValidator,
     Field,
     IPvAnyNetwork,
@@ -76,6 +77,39 @@ Count = Annotated[int, Field(ge=0, le=10**9)]
 Split = BeforeValidator(_listed)
 
 
+class Pin(BaseModel, frozen=True, str_strip_whitespace=True):
+    """Questions, and the page or section of the site that answers them."""
+
+    questions: list[Annotated[str, Field(min_length=1)]] = Field(min_length=1)
+    url: str = Field(min_length=1)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _as_people_write_it(cls, table: Any) -> Any:
+        if not isinstance(table, dict):
+            return table
+        table = {key.lower(): value for key, value in table.items()}
+        # TOML puts every line after a table's heading into it, and that may be a cap.
+        if stray := sorted(table.keys() - cls.model_fields.keys()):
+            raise ValueError(
+                f"a pin has only questions and url, not {stray[0]}. "
+                "Other settings go above the first [[pinned]]"
+            )
+        if missing := sorted(cls.model_fields.keys() - table.keys()):
+            raise ValueError(f"a pin needs its {missing[0]}")
+        questions = table["questions"]
+        return table | {"questions": [questions] if isinstance(questions, str) else questions}
+
+    @field_validator("url")
+    @classmethod
+    def _is_address(cls, url: str) -> str:
+        try:
+            origin_of(url)
+        except ValueError:
+            raise ValueError("a pin's url must be like /page/#section") from None
+        return url
+
+
 class Credentials(BaseSettings):
     """Claude's key, address and workspace. They come from the environment or `.env` only."""
 
@@ -123,6 +157,7 @@ class Settings(BaseSettings):
     contact_url: str = Field("", pattern=r"^(?i:https?://|mailto:|/)\S*$|^$")
     starters: Annotated[tuple[str, ...], NoDecode, Split] = ()
     shortcut: bool = False
+    pinned: tuple[Pin, ...] = Field((), max_length=1000)
 
     site_url: Address | None = None
     api_url: Address | None = None

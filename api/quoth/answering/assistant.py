@@ -115,6 +115,16 @@ class Answer:
         return context
 
     @property
+    def sent(self) -> list[int]:
+        """The passages that go to the model with the question."""
+        context = self.context
+        if context.is_whole:
+            # Whatever the question, so that the cached prefix stays the same.
+            return context.sent + every_statement(self._assistant.index, context.scope)
+        stated = self._stated.passage_ids if self._stated else []
+        return list(dict.fromkeys(stated + context.sent))
+
+    @property
     def cost_microusd(self) -> int:
         return self._rounds.calls.cost_microusd if self._rounds else 0
 
@@ -162,7 +172,7 @@ class Answer:
 
     @cached_property
     def _stated(self) -> facts.Stated | None:
-        if self._question.selection:
+        if self._question.selection or self.context.pinned:
             return None
         earlier = self._turns[-1].question if self._turns else ""
         scope = replace(self.context.scope, page=self.context.page)
@@ -200,13 +210,10 @@ class Answer:
         assistant, question, context = self._assistant, self._question, self.context
         stated = self._stated or facts.Stated()
         told = briefing(assistant.index, context.scope, self._citer, self._asked_at)
-        if context.is_whole:
-            # Whatever the question, so that the cached prefix stays the same.
-            sent = context.sent + every_statement(assistant.index, context.scope)
-        else:
-            sent = list(dict.fromkeys(stated.passage_ids + context.sent))
-            if stated.opening:
-                told += f"\nThe first passages, in order: {stated.opening} {stated.closing}"
+        if context.pinned:
+            told += "\nThe site's owner says that the first passage answers this question."
+        elif stated.opening and not context.is_whole:
+            told += f"\nThe first passages, in order: {stated.opening} {stated.closing}"
         return Prompt(
             index=assistant.index,
             citer=self._citer,
@@ -215,7 +222,7 @@ class Answer:
             question=with_selection(question.question, question.selection),
             page_title=context.page.title if context.page else "",
             scope=context.scope,
-            sent=sent,
+            sent=self.sent,
             has_whole_site=context.is_whole,
             briefing=told,
         )

@@ -43,6 +43,7 @@ class Context:
     ranked: list[int]
     sent: list[int]
     is_whole: bool
+    pinned: list[int]
     page: Page | None
     wants_overview: bool  # Of the current page, with no topic of its own.
     stands_alone: bool
@@ -79,6 +80,7 @@ def gather(index: Index, question: Question, turns: list[Turn], tokens: int) -> 
         found.ranked,
         found.sent,
         found.is_whole,
+        found.pinned,
         asked_from,
         about_page and is_wordless,
         stands_alone,

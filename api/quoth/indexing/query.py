@@ -16,6 +16,7 @@ class Term(NamedTuple):
     is_name: bool = False  # Its capital is not that of a sentence's first word, or a German noun.
     is_opaque: bool = False  # A symbol, a keyword or a piece of a word.
     kin: tuple[tuple[str, float], ...] = ()  # Longer terms that hold it, and what each counts for.
+    word: str = ""  # As it was asked.
 
     @property
     def forms(self) -> frozenset[str]:

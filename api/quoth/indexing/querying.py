@@ -58,7 +58,7 @@ class QueryMaker:
 
         names = self._names(text)
         distinct = {
-            term.own or word: term._replace(is_name=word.text in names)
+            term.own or word: term._replace(is_name=word.text in names, word=word.text)
             for word, terms in matched.items()
             for term in terms
         }

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, replace
+from itertools import chain
 
 from quoth.indexing.editions import Edition
 from quoth.indexing.query import Query
@@ -35,7 +36,8 @@ class Scope:
 class Found:
     ranked: list[int]  # Passage ids, best first.
     sent: list[int]  # Those that a model should read, within the scope's tokens.
-    is_whole: bool = False  # Nothing that the scope allows is left unsent.
+    is_whole: bool  # Nothing that the scope allows is left unsent.
+    pinned: list[int]  # The section that the owner has tied to this question. It leads both lists.
 
 
 def retrieve(index: Index, query: Query, scope: Scope) -> Found:
@@ -45,10 +47,23 @@ def retrieve(index: Index, query: Query, scope: Scope) -> Found:
         edition = understanding(index, query, edition)
     scope = replace(scope, edition=edition, page=editions.copy_in(edition, scope.page))
     ranked, first = _with_page(index, index.search(query, edition), scope)
-    if edition.size <= scope.tokens * BYTES_PER_TOKEN:
-        return Found(ranked, [at for run in edition.passages for at in run], is_whole=True)
-    unseen = [at for at in ranked if at not in scope.seen]
-    return Found(ranked, _worth_sending(index, unseen, scope.tokens, first))
+    pinned = _pinned(index, query, scope, edition)
+    ranked = list(dict.fromkeys(pinned + ranked))
+    is_whole = edition.size <= scope.tokens * BYTES_PER_TOKEN
+    if is_whole:
+        sent = list(dict.fromkeys(chain(pinned, *edition.passages)))
+    else:
+        unseen = [at for at in ranked if at not in scope.seen]
+        sent = _worth_sending(index, unseen, scope.tokens, pinned + first)
+    return Found(ranked, sent, is_whole, pinned)
+
+
+def _pinned(index: Index, query: Query, scope: Scope, edition: Edition) -> list[int]:
+    """A pin is for a question about the site, and not about a selection."""
+    if scope.selection or query.is_typing:
+        return []
+    section = [at for at in index.pins.section_for(query.text, edition) if at not in scope.seen]
+    return _within(index, section, scope.tokens // 2)
 
 
 def understanding(index: Index, query: Query, edition: Edition) -> Edition:

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 from quoth.home import Home
 from quoth.indexing.editions import Edition, Editions
 from quoth.indexing.meaning import embedder_for, may_read
+from quoth.indexing.pins import Pins
 from quoth.indexing.query import LONGEST_MEANING, Query, weights_of
 from quoth.indexing.querying import QueryMaker
 from quoth.indexing.store import Page, Store, unreadable
@@ -47,12 +48,17 @@ class Index(Store):
         self.analysers = {latin: Analyser(latin) for latin in self.latins}
         self.editions = Editions(self)
         self._maker = QueryMaker(self, self._passages, self.latins)
+        self.pins = Pins(self, home.settings.pinned)
 
     def query(self, text: str, *, is_typing: bool = False) -> Query:
         return self._maker.query(text, is_typing=is_typing)
 
     def search(self, query: Query, edition: Edition | None = None) -> list[int]:
         """Passage ids, best first, from one edition or else from all."""
+        scores = self.scores(query, edition)
+        return sorted(scores, key=scores.__getitem__, reverse=True)
+
+    def scores(self, query: Query, edition: Edition | None) -> dict[int, float]:
         passages = edition.passages if edition and edition.hidden else None
         pages = edition.pages if edition and edition.hidden else None
         weights = weights_of(query.context + query.terms)
@@ -73,7 +79,7 @@ class Index(Store):
             )
             if language and primary(self.pages[number].lang) == language:
                 scores[passage_id] += _LANGUAGE_WEIGHT
-        return sorted(scores, key=scores.__getitem__, reverse=True)
+        return scores
 
     def best_by_words(self, query: Query, limit: int, within: list[range]) -> list[int]:
         """A quick look at some ranges of passages, by the question's own words alone."""
@@ -114,6 +120,9 @@ class Index(Store):
             sample = " ".join(sentence.text for sentence in self.passage(best).sentences)
             texts.append((sample, self.page_of(best).latin))
         return self.embedder if all(self.embedder.reads(*each) for each in texts) else None
+
+    def has_term(self, term: str) -> bool:
+        return self._passages.count(term) > 0
 
     def mass_of(self, word: str) -> float:
         """How much one word of a question says."""

@@ -11,6 +11,8 @@ from pydantic import BaseModel, BeforeValidator, ValidationError, model_validato
 from quoth.answering.question import Question
 from quoth.errors import QuothError
 from quoth.files import read_text
+from quoth.home import Home
+from quoth.indexing.pins import page_of, section_of
 from quoth.indexing.store import Page, Store
 
 _EXAMPLE = '{"question": "How do I install it?", "pages": ["install.html"]}'
@@ -76,6 +78,22 @@ def read_cases(path: Path) -> list[Case]:
             raise QuothError(f"{path}, line {number} {cause}. Write it like {_EXAMPLE}") from None
     if not cases:
         raise QuothError(f"{path} has no questions. Write one on each line, like {_EXAMPLE}")
+    return cases
+
+
+def pinned_cases(home: Home) -> list[Case]:
+    """A case for each pinned question. One whose section is gone can never be right."""
+    store, cases = Store(home.current_index()), []
+    for pin in home.settings.pinned:
+        page = page_of(store, pin.url)
+        if page and (section := section_of(store, page, pin.url)):
+            passage = store.passage(section[0])
+            expected = (store.site.base_path + page.url, passage.sentences[passage.citable[0]].text)
+        else:
+            expected = (pin.url, f"the lost section {pin.url}")
+        cases += [
+            Case(question=q, pages=[expected[0]], contains=expected[1]) for q in pin.questions
+        ]
     return cases
 
 

@@ -27,6 +27,11 @@ SETTLING_WAIT_S = 6
 _POLL_S = 0.1
 
 
+class OverCap(Exception):
+    def __init__(self, setting: str) -> None:
+        self.setting = setting
+
+
 class Ledger(Protocol):
     def take(self, key: str, rate: Rate, now: float) -> float:
         """Take a token. Returns 0, or the seconds until there is one."""
@@ -95,8 +100,8 @@ class Limiter:
 
     async def reserve(
         self, visitor: str, answers: int, cost_microusd: int, settings: Settings
-    ) -> Reservation | None:
-        """None if a cap would be passed. Raises StoreDown if that cannot be known."""
+    ) -> Reservation:
+        """Raises OverCap, or StoreDown if the totals cannot be known."""
         day = utc_day(self._clock())
         reservation = Reservation(day, visitor, answers, cost_microusd)
         caps = day_caps(settings.daily_answers, settings.visitor_per_day, settings.daily_budget_usd)
@@ -116,7 +121,9 @@ class Limiter:
                 "has no room for another answer, so visitors get quotes. "
                 "Raise it, or wait for midnight UTC.",
             )
-        return None if passed else reservation
+        if passed:
+            raise OverCap(passed)
+        return reservation
 
     async def has_room(self, usual_microusd: int, settings: Settings) -> bool:
         """Whether the site's day could take an answer like the last, or else a usual one.

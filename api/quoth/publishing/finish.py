@@ -12,7 +12,8 @@ from typing import TYPE_CHECKING
 from quoth import files
 from quoth.errors import QuothError
 from quoth.home import Home
-from quoth.indexing.store import Site
+from quoth.indexing.pins import warn_of_lost_pins
+from quoth.indexing.store import Site, Store
 from quoth.indexing.writer import next_index, write_index
 from quoth.pages.urls import HTML_SUFFIXES
 from quoth.publishing.button import Button, has_corner, relative_root, write_corner_stylesheet
@@ -81,6 +82,8 @@ def store_index(home: Home, built: Built, index_folder: Path, site_folder: Path)
         built.site, folder=os.path.relpath(site_folder.resolve(), index_folder.resolve())
     )
     passages = write_index(index_folder, site, built.survey.documents, home)
+    if home.settings.pinned:
+        warn_of_lost_pins(Store(index_folder), home.settings.pinned)
     skipped = f", {len(built.survey.skipped):,} skipped" if built.survey.skipped else ""
     pages = counted(len(built.survey.documents), "page")
     return f"indexed {pages} ({counted(passages, 'passage')}){skipped}"

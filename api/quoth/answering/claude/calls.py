@@ -14,7 +14,7 @@ from quoth.answering.claude.reply import CallFailed, Deadline, Json, Reply
 from quoth.answering.events import Reason
 from quoth.errors import StoreDown
 from quoth.limits.arithmetic import HIDDEN_PROMPT_TOKENS, Price, cost_microusd, most_microusd
-from quoth.limits.limiter import Limiter, Reservation
+from quoth.limits.limiter import Limiter, OverCap, Reservation
 from quoth.settings import Settings
 from quoth.terminal import Warnings
 
@@ -49,6 +49,7 @@ class Model:
 class Calls:
     def __init__(self, model: Model, settings: Settings, visitor: str) -> None:
         self.cost_microusd = 0
+        self.limit = ""  # The setting whose cap refused a call.
         self._model = model
         self._settings = settings
         self._visitor = visitor
@@ -147,12 +148,12 @@ class Calls:
     async def _reserve(self, answers: int, most: int) -> Reservation:
         limiter = self._model.limiter
         try:
-            reservation = await limiter.reserve(self._visitor, answers, most, self._settings)
+            return await limiter.reserve(self._visitor, answers, most, self._settings)
         except StoreDown:
             raise NoAnswer("unavailable") from None
-        if reservation is None:
-            raise NoAnswer("budget")
-        return reservation
+        except OverCap as cap:
+            self.limit = cap.setting
+            raise NoAnswer("budget") from None
 
     def _settle(self, reservation: Reservation, reply: Reply, max_tokens: int) -> None:
         if not reply.may_be_billed:

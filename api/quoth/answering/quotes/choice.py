@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 from quoth.answering.context import Context
 from quoth.answering.quotes.candidates import Candidate, Signals, find_candidates, question_signals
-from quoth.answering.quotes.excerpts import Excerpt
+from quoth.answering.quotes.excerpts import Excerpt, opening
 from quoth.answering.quotes.meaning import asked_in, read_meaning, text_of
 from quoth.answering.quotes.weights import Footing, Weights, chances, score, weights_for
 from quoth.indexing.query import Query
@@ -29,6 +29,8 @@ class Quotes:
 
 
 async def choose(index: Index, context: Context) -> Quotes:
+    if context.pinned:
+        return Quotes([opening(context.pinned[0], index.passage(context.pinned[0]))], True)
     if context.wants_overview:
         excerpts = _overview(index, context.ranked)
         return Quotes(excerpts, bool(excerpts))

@@ -61,6 +61,16 @@ def around(passage_id: int, passage: Passage, at: int, barred: Collection[int] =
     return Excerpt(passage_id, passage, first, last)
 
 
+def opening(passage_id: int, passage: Passage) -> Excerpt:
+    """As much of a passage's start as one quote should hold."""
+    first = passage.citable[0]
+    excerpt = around(passage_id, passage, first)
+    while len(excerpt.text) < _EXCERPT_CHARS and excerpt.last < passage.citable[-1]:
+        last = around(passage_id, passage, excerpt.last + 1).last
+        excerpt = Excerpt(passage_id, passage, first, last)
+    return excerpt
+
+
 def header_of(passage: Passage, at: int) -> Sentence | None:
     """The header of the table that a sentence is a row of."""
     if passage.sentences[at].kind != Kind.ROW:

@@ -1,0 +1,108 @@
+"""Questions that the owner has tied to a section of the site."""
+
+import logging
+from collections.abc import Callable, Iterable
+from functools import cached_property
+from typing import TYPE_CHECKING
+from urllib.parse import unquote, urlsplit
+
+import regex
+
+from quoth.indexing.editions import Edition
+from quoth.indexing.rewording import Wording, sameness, wording_of
+from quoth.indexing.store import Page, Store
+from quoth.pages.analyser import fold
+from quoth.settings import Pin, origin_of
+from quoth.terminal import one_line
+
+if TYPE_CHECKING:
+    from quoth.indexing.search import Index
+
+logger = logging.getLogger("quoth")
+
+
+class Pins:
+    """A pin whose page or section is gone does nothing."""
+
+    def __init__(self, index: "Index", pins: Iterable[Pin]) -> None:
+        self._index = index
+        self._wordings = [(self._wording(text), pin) for pin in pins for text in pin.questions]
+
+    def section_for(self, question: str, edition: Edition) -> list[int]:
+        """The passages pinned to this question or a rewording of it, in the visitor's edition."""
+        if not self._wordings:
+            return []
+        index, asked = self._index, self._wording(question)
+        found = []
+        for known, pin in self._wordings:
+            is_other = self._is_other(pin)
+            if (likeness := sameness(asked, known, index.embedder, is_other)) > 0:
+                found.append((likeness, pin))
+        for _, pin in sorted(found, key=lambda pair: -pair[0]):
+            page = page_of(index, pin.url)
+            for copy in filter(None, (index.editions.copy_in(edition, page), page)):
+                if edition.allows(copy) and (section := section_of(index, copy, pin.url)):
+                    return section
+        return []
+
+    def _wording(self, text: str) -> Wording:
+        return wording_of(text, self._latin, self._index.embedder)
+
+    @cached_property
+    def _latin(self) -> str:
+        return self._index.pages[0].latin
+
+    def _is_other(self, pin: Pin) -> Callable[[str], bool]:
+        def is_other(term: str) -> bool:
+            index = self._index
+            if not (index.has_term(term) and (page := page_of(index, pin.url))):
+                return False
+            passages = map(index.passage, section_of(index, page, pin.url))
+            text = " ".join(sentence.text for each in passages for sentence in each.sentences)
+            return term not in index.terms_in(page, text)
+
+        return is_other
+
+
+def page_of(store: Store, url: str) -> Page | None:
+    """A path may start at the host's root or at the site's."""
+    if store.site.origin and origin_of(url) not in ("", store.site.origin):
+        return None
+    path = urlsplit(url).path
+    return store.page_at(path) or store.page_at(path.removeprefix("/"))
+
+
+def section_of(store: Store, page: Page, url: str) -> list[int]:
+    """The passages under the address's anchor, or else all of the page's."""
+    passages = dict(enumerate(store.passages(page.first, page.end), page.first))
+    if not (anchor := unquote(urlsplit(url).fragment).partition(":~:")[0]):
+        return list(passages)
+    trails = [each.headings for each in passages.values() if each.anchor == anchor]
+    # A heading with no text of its own has no passage, so its anchor is known only by its words.
+    trails += [
+        each.headings[:depth]
+        for each in passages.values()
+        for depth, heading in enumerate((page.title, *each.headings))
+        if _slug(heading) == _slug(anchor)
+    ]
+    if not trails:
+        return []
+    under = [at for at, each in passages.items() if each.headings[: len(trails[0])] == trails[0]]
+    start = next((at for at in under if passages[at].anchor == anchor), under[0])
+    return [at for at in under if at >= start]
+
+
+def warn_of_lost_pins(store: Store, pins: Iterable[Pin]) -> None:
+    for pin in pins:
+        page = page_of(store, pin.url)
+        if not (page and section_of(store, page, pin.url)):
+            logger.warning(
+                'The pin for "%s" does nothing: %s %s. Change its url in quoth.toml, or remove it.',
+                one_line(pin.questions[0]),
+                one_line(pin.url),
+                "names a section that its page lacks" if page else "is not an indexed page",
+            )
+
+
+def _slug(text: str) -> str:
+    return "".join(regex.findall(r"[^\W_]", fold(text.lower())))
