@@ -8,26 +8,24 @@ import re
 from collections import defaultdict
 from functools import lru_cache
 
+from quoth.reading.tidiness import (
+    ATTRIBUTES,
+    COMMENT,
+    FORMATTING,
+    NEVER_OPEN,
+    RAW_TEXT,
+    is_surely_within,
+)
+
 
 def _names(names: str) -> frozenset[str]:
     return frozenset(names.split())
 
 
 _TAG = re.compile(
-    r"<(?:!--(?:-?>|.*?(?:--!?>|\Z))"
-    r"""|(/?)([a-z][^\s/>]*+)((?:[^>=]++|=\s*+(?:"[^"]*+"|'[^']*+'|[^\s>]*+))*+)>?"""
-    r"|[!?/][^>]*+>?)",
-    re.DOTALL | re.ASCII,
+    rf"<(?:{COMMENT}|(/?)([a-z][^\s/>]*+)({ATTRIBUTES})>?|[!?/][^>]*+>?)", re.DOTALL | re.ASCII
 )
-_RAW_TEXT_END = {
-    name: re.compile(rf"</{name}[\s/>]|\Z")
-    for name in _names("script style title textarea xmp iframe noembed noframes")
-}
-_NEVER_OPEN = _names(
-    "area base basefont bgsound br col embed frame hr image img input keygen link meta param "
-    "source track wbr html head body"
-)
-_FORMATTING = _names("a b big code em font i nobr s small strike strong tt u")
+_RAW_TEXT_END = {name: re.compile(rf"</{name}[\s/>]|\Z") for name in RAW_TEXT}
 _HEADINGS = _names("h1 h2 h3 h4 h5 h6")
 _BLOCKS = _HEADINGS | _names(
     "address article aside blockquote center dd details dialog dir div dl dt fieldset figcaption "
@@ -42,7 +40,7 @@ _CELLS = _names("td th caption applet marquee object template")
 _HTML_ISLANDS = _names(":foreignobject :desc :title :mi :mo :mn :ms :mtext")
 _WALLS = _CELLS | _HTML_ISLANDS | {"table", "select"}
 _SPECIAL = _BLOCKS | _WALLS | _names("button noscript frameset") | _TABLE_LEVELS.keys()
-_LEAVES_FOREIGN = (_FORMATTING - {"a", "font"}) | _HEADINGS
+_LEAVES_FOREIGN = (FORMATTING - {"a", "font"}) | _HEADINGS
 _LEAVES_FOREIGN |= _names(
     "blockquote body br center dd div dl dt embed head hr img li listing menu meta ol p pre ruby "
     "span sub sup table ul var"
@@ -85,6 +83,8 @@ _MOST_REOPENED = 200_000
 def is_too_deep(html: bytes, limit: int) -> bool:
     is_wide = html.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
     text = html.decode("utf-16", "replace").lower() if is_wide else html.lower().decode("latin-1")
+    if is_surely_within(text, limit):
+        return False
     # Inside a frameset the parser ignores other tags, so none of them closes it.
     if text.count("<frameset") > limit:
         return True
@@ -158,7 +158,7 @@ class _OpenElements:
         if self.unclosed and name not in _BLOCKS:
             self.reopen()
         is_inner_form = name == "form" and self._places["form"][-1] > self._places["template"][-1]
-        if name not in _NEVER_OPEN and not is_inner_form:
+        if name not in NEVER_OPEN and not is_inner_form:
             self._push(name, attributes)
 
     def end(self, name: str) -> None:
@@ -167,7 +167,7 @@ class _OpenElements:
             self._pop()
         elif innermost.startswith(":") and self._places[f":{name}"][-1] > self._places[".html"][-1]:
             self._close(f":{name}", ".html")
-        elif name in _FORMATTING:
+        elif name in FORMATTING:
             self._end_formatting(name)
         elif name == "form":
             self._remove(name)
@@ -226,7 +226,7 @@ class _OpenElements:
             tag = (keys[0], attributes)
             if keys[0] in _CELLS:
                 self.unclosed.clear()
-            elif keys[0] in _FORMATTING:
+            elif keys[0] in FORMATTING:
                 is_surplus = self.unclosed.count(tag) >= _MOST_ALIKE
                 if not is_surplus:
                     self.unclosed.append(tag)
