@@ -15,6 +15,7 @@ from quoth.reading.machine_text import trim_machine_text
 from quoth.reading.maths import mark_scripts, spell_inline, spell_scripts
 from quoth.reading.regions import HEADINGS
 from quoth.reading.tables import cells_of, covered_columns
+from quoth.reading.tree import select
 
 _EDGE = "\ufdd3"
 _BREAK = "\ufdd4"
@@ -43,9 +44,9 @@ def read_blocks(root: LexborNode, anchors: dict[int, str]) -> list[Block]:
     trim_machine_text(root)
     mark_scripts(root)
     mark_definitions(root)
-    for node in root.css("br, img"):
+    for node in select(root, "br, img"):
         node.insert_before(_BREAK if node.tag == "br" else GAP)
-    for node in root.css("code, tt, kbd"):
+    for node in select(root, "code, tt, kbd"):
         node.insert_before(CODE_ON)
         node.insert_after(CODE_OFF)
     for node in root.css(_BLOCKS):
@@ -61,7 +62,7 @@ def read_blocks(root: LexborNode, anchors: dict[int, str]) -> list[Block]:
         slots[name] = block
         return f"{_EDGE}{name}{_EDGE}"
 
-    for node in root.css("dd"):
+    for node in select(root, "dd"):
         if _closes_entry(node):
             node.insert_after(slot(Block(Kind.TERM_END, "")))
     # Innermost first, so that a row can tell that it holds a heading, code or another table.

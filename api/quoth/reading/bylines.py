@@ -5,11 +5,12 @@ from collections.abc import Iterator
 from datetime import datetime
 
 from dateutil import parser  # type: ignore[import-untyped]
-from selectolax.lexbor import LexborHTMLParser, LexborNode
+from selectolax.lexbor import LexborNode
 
 from quoth.pages.analyser import fold
 from quoth.pages.urls import page_key
 from quoth.reading.regions import IGNORE_ATTRIBUTE, UNSEEN
+from quoth.reading.tree import Tree, select
 
 _EARLIEST_YEAR = 1900  # Hugo dates an undated page in the year 1.
 _LONGEST_BYLINE = 160
@@ -65,14 +66,17 @@ def iso_date(text: str) -> str:
     return moment if int(moment[:4]) >= _EARLIEST_YEAR else ""
 
 
-def read_byline(tree: LexborHTMLParser) -> dict[str, list[str]]:
+def read_byline(tree: Tree) -> dict[str, list[str]]:
     """Values as written, by field of Facts."""
-    title = next(filter(None, map(tree.css_first, _TITLES)), None)
+    titles = filter(None, map(tree.possible, _TITLES))
+    title = next(filter(None, map(tree.css_first, titles)), None)
     around_title = {node.mem_id for node in lineage(title)}
 
     def own(selector: str) -> list[LexborNode]:
         # A node comes once for each selector that it matches.
-        nodes = list({node.mem_id: node for node in tree.css(selector)}.values())[:_MOST_CANDIDATES]
+        nodes = list({node.mem_id: node for node in select(tree, selector)}.values())[
+            :_MOST_CANDIDATES
+        ]
         return [node for node in nodes if _is_own(node, around_title)]
 
     marked, bare, modified = [], [], []

@@ -3,9 +3,10 @@
 import re
 from urllib.parse import unquote
 
-from selectolax.lexbor import LexborHTMLParser, LexborNode
+from selectolax.lexbor import LexborNode
 
 from quoth.reading.bylines import is_withheld, lineage
+from quoth.reading.tree import Tree, select
 
 _MOST_CONTACTS = 8
 _LONGEST_CONTACT = 200
@@ -19,10 +20,10 @@ _PROFILE = re.compile(r"https?://[^\s?<>\"]+")
 _NOT_THE_OWNERS = re.compile(r"(?i)comment|share|sharing")
 
 
-def read_contacts(tree: LexborHTMLParser) -> list[str]:
+def read_contacts(tree: Tree) -> list[str]:
     """Addresses that start with mailto: or tel:, and then those of profiles elsewhere."""
     direct, profiles = [], []
-    for link in filter(_is_owners, tree.css(_LINKS)):
+    for link in filter(_is_owners, select(tree, _LINKS)):
         href = (link.attrs.get("href") or "").strip()
         scheme, _, rest = href.partition(":")
         address = unquote(rest.partition("?")[0])
@@ -32,7 +33,7 @@ def read_contacts(tree: LexborHTMLParser) -> list[str]:
             direct.append(f"tel:{address.replace(' ', '-')}")
         elif _PROFILE.fullmatch(href) and not href.endswith((".xml", ".rss", ".atom")):
             profiles.append(href)
-    for footer in tree.css(_FOOTERS):
+    for footer in select(tree, _FOOTERS):
         if "@" not in footer.text():
             continue
         for node in footer.traverse(include_text=True):

@@ -6,6 +6,7 @@ from selectolax.lexbor import LexborNode
 
 from quoth.pages.model import CODE_OFF, GAP, unshown
 from quoth.reading.regions import HEADINGS
+from quoth.reading.tree import select
 
 _DEFINED = "\ufde6"
 _ALSO = "\ufde7"  # Another name for the same thing follows.
@@ -16,7 +17,7 @@ _LONGEST_DEFINITION = 600  # That is kept whole, when it has several paragraphs.
 
 def mark_definitions(root: LexborNode) -> None:
     """A term with an id is left alone, as it heads an entry of its own."""
-    for term in root.css("dt:not([id])"):
+    for term in select(root, "dt:not([id])"):
         following = _next_element(term)
         if following is None or term.css_first(f"{HEADINGS}, pre, table"):
             continue

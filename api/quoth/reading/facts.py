@@ -6,10 +6,10 @@ from html import unescape
 from typing import Any
 
 import orjson
-from selectolax.lexbor import LexborHTMLParser
 
 from quoth.reading.bylines import iso_date, read_byline
 from quoth.reading.charsets import as_utf8
+from quoth.reading.tree import Tree, select
 
 _LONGEST_DESCRIPTION = 300
 _LONGEST_NAME = 80
@@ -34,7 +34,7 @@ _META_NAMES = {
 Stated = dict[str, list[str]]  # The values that one kind of markup gives, by field of Facts.
 
 
-def read_facts(tree: LexborHTMLParser, meta: dict[str, str]) -> dict[str, Any]:
+def read_facts(tree: Tree, meta: dict[str, str]) -> dict[str, Any]:
     """Values for fields of Facts. `meta` has the content of each meta tag, by name."""
     tagged = _meta_tags(tree)
     sources = [_linked_data(tree), tagged, read_byline(tree)]
@@ -62,15 +62,15 @@ def read_facts(tree: LexborHTMLParser, meta: dict[str, str]) -> dict[str, Any]:
 
 def read_front(html: bytes) -> tuple[str, str]:
     """A site's name and description, from a front page that may be only a listing."""
-    tree = LexborHTMLParser(as_utf8(html))
+    tree = Tree(as_utf8(html))
     named, title = tree.css_first('meta[property="og:site_name"]'), tree.css_first("head > title")
     name = (named and named.attrs.get("content")) or (title.text() if title else "")
     return " ".join(name.split())[:_LONGEST_NAME], read_facts(tree, {})["description"]
 
 
-def _meta_tags(tree: LexborHTMLParser) -> Stated:
+def _meta_tags(tree: Tree) -> Stated:
     contents = defaultdict(list)
-    for node in tree.css("head meta[content]"):
+    for node in tree.head.css("meta[content]") if tree.head else ():
         attrs = node.attributes
         name = attrs.get("property") or attrs.get("name") or attrs.get("itemprop") or ""
         if content := attrs["content"]:
@@ -82,9 +82,9 @@ def _meta_tags(tree: LexborHTMLParser) -> Stated:
     return stated | {"tags": _split(stated["tags"])}
 
 
-def _linked_data(tree: LexborHTMLParser) -> Stated:
+def _linked_data(tree: Tree) -> Stated:
     things = []
-    for script in tree.css('script[type="application/ld+json" i]'):
+    for script in select(tree, 'script[type="application/ld+json" i]'):
         try:
             outermost = _objects(orjson.loads(script.text()))
         except orjson.JSONDecodeError:

@@ -10,6 +10,7 @@ from selectolax.lexbor import LexborNode
 from quoth.pages.model import squash
 from quoth.pages.urls import is_absolute
 from quoth.reading.regions import HEADING_TAGS, HEADINGS, prose_length, remove
+from quoth.reading.tree import select
 
 _FURNITURE = """
     svg, iframe, object, canvas, video, audio, button, select, textarea, rt, rp, annotation, nav,
@@ -42,9 +43,11 @@ _SHORTEST_PROSE = 20
 
 def clear(root: LexborNode, known: str, *, has_landmark: bool) -> None:
     """Remove navigation, permalinks and line numbers. `known` text is content."""
-    doomed = [node for node in root.css(_FURNITURE) if not _opens_answer(node)]
-    doomed += [node for node in root.css("[aria-hidden=true]") if not _has_spoken_twin(node)]
-    suspects = root.css("form, footer" if has_landmark else "form, footer, aside, body > header")
+    doomed = [node for node in select(root, _FURNITURE) if not _opens_answer(node)]
+    doomed += [node for node in select(root, "[aria-hidden=true]") if not _has_spoken_twin(node)]
+    suspects = select(
+        root, "form, footer" if has_landmark else "form, footer, aside, body > header"
+    )
     for node in root.css("[class]"):
         is_marginal, is_chrome, is_gutter = _judge_classes(node.attrs["class"])
         if is_marginal or (is_gutter and squash(node.text()).isdigit()):
@@ -58,11 +61,11 @@ def clear(root: LexborNode, known: str, *, has_landmark: bool) -> None:
         and node.tag in ("div", "ul", "td", "aside")
         and not _named_after_heading(node)
     ]
-    for node in root.css("[style]"):
+    for node in select(root, "[style]"):
         style = squash(node.attrs.get("style") or "").lower()
         if "user-select:none" in style and node.text().strip().isdigit():
             doomed.append(node)
-    steps = {link.parent for link in root.css("a[rel=next], a[rel=prev], a[rel=up]")}
+    steps = {link.parent for link in select(root, "a[rel=next], a[rel=prev], a[rel=up]")}
     doomed += [line for line in steps if line and prose_length(line) < 2 * _SHORTEST_PROSE]
     doomed += filter(is_glyph, (a for n in root.css(f"{HEADINGS}, dt") for a in n.css("a")))
     if suspects:

@@ -3,10 +3,11 @@
 import re
 from collections import Counter
 
-from selectolax.lexbor import LexborHTMLParser, LexborNode
+from selectolax.lexbor import LexborNode
 
 from quoth.pages.model import unshown
 from quoth.reading.regions import HEADINGS, remove
+from quoth.reading.tree import Tree, select
 
 _PROMPTS = """
     .jp-InputPrompt, .jp-OutputPrompt, .input_prompt, .output_prompt, .nbinput > .prompt,
@@ -25,26 +26,27 @@ _MOST_ALIKE = 5
 _MOST_LINES = 30
 
 
-def mark_diagrams(tree: LexborHTMLParser) -> None:
+def mark_diagrams(tree: Tree) -> None:
     """Code in a diagram's language is a sample, unless the page has a script to draw it."""
     for name in _DRAWN_FROM_CODE:
-        blocks = tree.css(f".language-{name}, [data-lang={name}], [data-language={name}]")
+        blocks = select(tree, f".language-{name}, [data-lang={name}], [data-language={name}]")
         if blocks and any(name in (script.html or "").lower() for script in tree.tags("script")):
             for block in blocks:
                 block.attrs["class"] = f"{block.attrs.get('class') or ''} {name}"
+            tree.take_stock()
 
 
 def trim_machine_text(root: LexborNode) -> None:
     if root.css_first("pre, .mermaid, .plantuml, .graphviz") is None:
         return
-    doomed = root.css(_PROMPTS)
-    for diagram in root.css(_DIAGRAMS):
+    doomed = select(root, _PROMPTS)
+    for diagram in select(root, _DIAGRAMS):
         if not diagram.css_first(f"{HEADINGS}, p, img"):
             if described := ". ".join(_DESCRIPTION.findall(diagram.text())):
                 diagram.insert_before(unshown(described))
             doomed.append(diagram)
     remove([node for node in doomed if node.mem_id != root.mem_id])
-    logs = {pre.mem_id: pre for output in root.css(_OUTPUTS) for pre in output.css("pre")}
+    logs = {pre.mem_id: pre for output in select(root, _OUTPUTS) for pre in output.css("pre")}
     for log in logs.values():
         lines = log.text().strip("\n").split("\n")
         if (kept := _shorten(lines)) != lines:

@@ -8,6 +8,7 @@ from quoth.pages.model import CODE_OFF, CODE_ON, unshown
 from quoth.reading.mathml import grouped, linear
 from quoth.reading.regions import remove
 from quoth.reading.tex import plain_tex
+from quoth.reading.tree import select
 
 _RAISED = "\ufde3"
 _LOWERED = "\ufde4"
@@ -40,7 +41,7 @@ _RAISED_WORD = re.compile(r"(?i)st|nd|rd|th|er|re|e|o|ª|º|tm|sm|[^\W\d_]{3,}.*
 
 
 def spell_formulas(body: LexborNode) -> None:
-    formulas = body.css(_FORMULAS)
+    formulas = select(body, _FORMULAS)
     done: set[int] = set()
     for node in formulas:
         if node.mem_id in done:
@@ -60,8 +61,8 @@ def spell_formulas(body: LexborNode) -> None:
 
 def mark_scripts(root: LexborNode) -> None:
     """Mark what is raised or lowered, for `spell_inline` to find in the text."""
-    remove(root.css("span.eqno"))  # A formula's number would read as a factor.
-    for node in root.css("sup, sub"):
+    remove(select(root, "span.eqno"))  # A formula's number would read as a factor.
+    for node in select(root, "sup, sub"):
         text = node.text().strip()
         is_word = node.tag == "sup" and _RAISED_WORD.fullmatch(text)
         if _INDEX.fullmatch(text) and not is_word and not node.css_first("a"):

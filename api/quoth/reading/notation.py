@@ -1,13 +1,12 @@
 """Putting into words what a page shows by other means."""
 
-from selectolax.lexbor import LexborHTMLParser
-
 from quoth.reading.machine_text import mark_diagrams
 from quoth.reading.maths import spell_formulas
 from quoth.reading.pictures import name_pictures
+from quoth.reading.tree import Tree
 
 
-def spell_out(tree: LexborHTMLParser) -> None:
+def spell_out(tree: Tree) -> None:
     """Run before anything is cleared from the page.
 
     Words go inside the element that they stand for, so that whatever hides it hides them.

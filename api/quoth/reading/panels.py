@@ -9,6 +9,7 @@ from typing import NamedTuple
 from selectolax.lexbor import LexborNode
 
 from quoth.reading.regions import HEADING_TAGS, HEADINGS
+from quoth.reading.tree import select
 
 _CONTROLS = """
     button, summary, label[for], [role=tab], [role=button], [aria-controls], [aria-expanded],
@@ -38,12 +39,12 @@ class Panel(NamedTuple):
 
 
 def find_panels(root: LexborNode) -> list[Panel]:
-    controls = list({node.mem_id: node for node in root.css(_CONTROLS)}.values())
+    controls = list({node.mem_id: node for node in select(root, _CONTROLS)}.values())
     panels = list(_named_folds(root))
     if not controls:
         return panels
     by_id = {node.id: node for node in reversed(root.css("[id]")) if node.id}
-    labelled = {node.attrs["aria-labelledby"]: node for node in root.css("[aria-labelledby]")}
+    labelled = {node.attrs["aria-labelledby"]: node for node in select(root, "[aria-labelledby]")}
     opened_classes: set[str] = set()
     tab_lists: defaultdict[LexborNode, list[LexborNode]] = defaultdict(list)
     choices: defaultdict[tuple[str, int], list[LexborNode]] = defaultdict(list)
@@ -80,7 +81,7 @@ def find_panels(root: LexborNode) -> list[Panel]:
 
 
 def _named_folds(root: LexborNode) -> Iterator[Panel]:
-    for title in {node.mem_id: node for node in root.css(_MAY_BE_FOLD)}.values():
+    for title in {node.mem_id: node for node in select(root, _MAY_BE_FOLD)}.values():
         if title.tag not in (*HEADING_TAGS, "div", "dt", "p") or title.css_first(_DECLARED):
             continue
         body = next(_following(title), None)

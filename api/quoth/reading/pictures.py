@@ -8,6 +8,7 @@ from selectolax.lexbor import LexborNode
 from quoth.pages.model import GAP, squash, unshown
 from quoth.reading.regions import HEADING_TAGS, remove
 from quoth.reading.tex import plain_tex
+from quoth.reading.tree import select
 
 _SPOKEN_CLASSES = ("sr-only", "visually-hidden", "visuallyhidden", "screen-reader-text")
 _SPOKEN = ", ".join(f".{name}" for name in _SPOKEN_CLASSES)
@@ -64,7 +65,7 @@ class _Page:
 def name_pictures(body: LexborNode) -> None:
     page = _Page()
     named = []
-    for node in body.css(_PICTURES):
+    for node in select(body, _PICTURES):
         if node.mem_id in page.passed or not _is_icon(node):
             continue
         if label := _words_for(node, page):

@@ -5,7 +5,7 @@ import re
 from dataclasses import dataclass
 from typing import Any
 
-from selectolax.lexbor import LexborHTMLParser, LexborNode
+from selectolax.lexbor import LexborNode
 
 from quoth.pages.languages import guess_language
 from quoth.pages.model import (
@@ -32,6 +32,7 @@ from quoth.reading.panels import find_panels
 from quoth.reading.regions import IGNORE_ATTRIBUTE, UNSEEN, find_content
 from quoth.reading.stylesheets import Stylesheets
 from quoth.reading.tabs import label_panels, nest_panels
+from quoth.reading.tree import Tree
 from quoth.reading.visibility import mark_unseen
 
 LARGEST_PAGE_MB = 10
@@ -122,17 +123,17 @@ def check_size(size: int) -> None:
         raise Skipped(f"larger than {LARGEST_PAGE_MB} MB")
 
 
-def parse(html: bytes) -> LexborHTMLParser:
+def parse(html: bytes) -> Tree:
     """Raises Skipped for a page past the limits."""
     check_size(len(html))
-    if not html.strip():
+    if not html or html.isspace():
         raise Skipped("empty")
     html = b"".join(_TOKEN_SPAN.split(as_utf8(html)))
     # Most pages have too few start tags to be worth the look.
     start_tags = html.count(b"<") - html.count(b"</")
     if start_tags > DEEPEST_PAGE and is_too_deep(html, DEEPEST_PAGE):
         raise Skipped(f"nested more than {DEEPEST_PAGE:,} deep")
-    return LexborHTMLParser(html)
+    return Tree(html)
 
 
 def _nothing(path: str) -> bytes:
@@ -150,12 +151,12 @@ def _drop_unseen(facts: dict[str, Any], body: LexborNode) -> None:
 def _known_text(html: str) -> str:
     if not html:
         return ""
-    tree = LexborHTMLParser(html)
+    tree = Tree(html)
     spell_out(tree)
     return squash(find_content(tree, "body", "")[0].text())
 
 
-def _title(tree: LexborHTMLParser, root: LexborNode) -> str:
+def _title(tree: Tree, root: LexborNode) -> str:
     """The page's own name, without the site's name that <title> tends to add."""
     node = tree.css_first("head > title")
     full = " ".join(node.text().split()) if node else ""

@@ -1,8 +1,9 @@
 """Finding the part of a page that is its content."""
 
-from selectolax.lexbor import LexborHTMLParser, LexborNode
+from selectolax.lexbor import LexborNode
 
 from quoth.pages.model import GAP, Skipped, squash
+from quoth.reading.tree import Tree, select
 
 IGNORE_ATTRIBUTE = "data-quoth-ignore"
 # On a page that is not only kept out of the index, but out of releases too.
@@ -25,12 +26,12 @@ _BESIDE_ARTICLE = frozenset(
 _WRAPPERS = ("#content, #main, #main-content", ".content, .main, .main-content")
 
 
-def find_content(tree: LexborHTMLParser, selector: str, known: str) -> tuple[LexborNode, bool]:
+def find_content(tree: Tree, selector: str, known: str) -> tuple[LexborNode, bool]:
     """The content's root, and whether the page marked it. `known` is sure to be content."""
     body = tree.body
     if body is None:
         raise Skipped("no text")
-    remove(body.css(CODE))
+    remove(select(body, CODE))
     # The known text has its hidden parts, so it is looked for while the page has them too.
     holder = _holder(body, known) if known else None
     if holder and not (selector and tree.css_first(selector)):
@@ -56,7 +57,7 @@ def remove(nodes: list[LexborNode]) -> None:
         node.decompose(recursive=False)
 
 
-def _gather(tree: LexborHTMLParser, nodes: list[LexborNode]) -> LexborNode:
+def _gather(tree: Tree, nodes: list[LexborNode]) -> LexborNode:
     """One root for all of these."""
     outermost: dict[int, LexborNode] = {}
     for node in nodes:
@@ -106,10 +107,8 @@ def _holds(node: LexborNode, known: str) -> bool:
 
 def _only(parent: LexborNode, selectors: tuple[str, ...], share: float) -> LexborNode | None:
     """The first selector's match that has no rival and holds more than this share of the prose."""
-    if parent.css_first(", ".join(selectors)) is None:
-        return None
     for selector in selectors:
-        nodes = parent.css(selector)
+        nodes = select(parent, selector)
         # A match includes its own node, so equal counts mean that the rest are nested in the first.
         if not nodes or (len(nodes) > 1 and len(nodes[0].css(selector)) != len(nodes)):
             continue

@@ -2,12 +2,14 @@
 
 from selectolax.lexbor import LexborNode
 
+from quoth.reading.tree import select
+
 _WIDEST = 30
 
 
 def covered_columns(root: LexborNode) -> dict[int, list[int]]:
     """By row, the columns that a cell from a row above takes up. Not where cells span both ways."""
-    rows = (cell.parent for cell in root.css("[rowspan]"))
+    rows = (cell.parent for cell in select(root, "[rowspan]"))
     covered = {}
     for section in {row.parent for row in rows if row and row.parent}:
         if section.css_first("[colspan]"):

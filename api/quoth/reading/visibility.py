@@ -10,6 +10,7 @@ from quoth.reading.css import STRIKE, Declaration, Rule, parse_style
 from quoth.reading.panels import Panel
 from quoth.reading.regions import IGNORE_ATTRIBUTE, UNSEEN
 from quoth.reading.stylesheets import UNLAYERED, Rank, Styles
+from quoth.reading.tree import select, tree_of
 
 _BY_MARKUP = """
     [hidden]:not([hidden=until-found i]), dialog:not([open]), [popover], noscript, del, s, strike"""
@@ -45,7 +46,7 @@ Claim = tuple[LexborNode, str, Rank]  # That this property hides the node.
 def mark_unseen(body: LexborNode, styles: Styles, panels: list[Panel]) -> None:
     """Put an attribute on what is hidden for good or struck out. The text stays as it is."""
     cascade = _Cascade(body, styles)
-    hidden = [(node, "display") for node in body.css(_BY_MARKUP)] + cascade.hidden()
+    hidden = [(node, "display") for node in select(body, _BY_MARKUP)] + cascade.hidden()
     hidden = [(node, name) for node, name in hidden if not _is_bound(node)]
     unseen = {node.mem_id: node for node, _ in hidden}
     folded = {panel.node.mem_id for panel in panels}
@@ -66,7 +67,7 @@ def mark_unseen(body: LexborNode, styles: Styles, panels: list[Panel]) -> None:
         for key, node in unseen.items()
         for part in ([node] if key in whole else cascade.invisible_parts(node))
     ]
-    for node in [*parts, *body.css(f"[{IGNORE_ATTRIBUTE}]")]:
+    for node in [*parts, *select(body, f"[{IGNORE_ATTRIBUTE}]")]:
         if node.mem_id != body.mem_id:
             node.attrs[UNSEEN] = ""
 
@@ -101,10 +102,10 @@ class _Cascade:
             for rule, rank in styles.hiding
             for node in self._matches(rule)
         ]
-        for node in body.css("[style]"):
+        for node in select(body, "[style]"):
             claims += [(node, each.name, rank) for each, rank in _inline(node) if each.hides]
         # Tailwind's script makes a sheet in the browser.
-        if not styles.is_complete or _page(body).css_first("script[src*=tailwind]"):
+        if not styles.is_complete or select(_page(body), "script[src*=tailwind]"):
             claims += _utility_claims(body)
         return [
             (node, name)
@@ -168,7 +169,7 @@ class _Cascade:
         return self._revealed[subject, name]
 
     def _matches(self, rule: Rule) -> list[LexborNode]:
-        if not rule.selector.classes <= self._page_classes:
+        if not rule.selector.classes <= tree_of(self._body).classes:
             return []
         found = self._select(rule.selector.text).values()
         if rule.scripted is None:
@@ -188,12 +189,9 @@ class _Cascade:
 
     @cached_property
     def is_scripted(self) -> bool:
-        return any(not node.text().startswith(_SHORTCUT) for node in _page(self._body).css(_ACTIVE))
-
-    @cached_property
-    def _page_classes(self) -> set[str]:
-        attributes = {node.attrs["class"] or "" for node in _page(self._body).css("[class]")}
-        return set(" ".join(attributes).split())
+        return any(
+            not node.text().startswith(_SHORTCUT) for node in select(_page(self._body), _ACTIVE)
+        )
 
 
 def _classes(node: LexborNode) -> list[str]:
@@ -219,7 +217,7 @@ def _inline(node: LexborNode) -> list[tuple[Declaration, Rank]]:
 
 
 def _utility_claims(body: LexborNode) -> Iterator[Claim]:
-    for node in body.css(", ".join(f".{name}" for name in _UTILITIES)):
+    for node in select(body, ", ".join(f".{name}" for name in _UTILITIES)):
         for name, _, important, _ in _utilities(node.attrs["class"] or ""):
             yield node, name, Rank(important, layer=(-UNLAYERED if important else UNLAYERED,))
 

@@ -1,0 +1,81 @@
+"""A parsed page that knows what it lacks.
+
+Each search walks the whole tree, and most are for things that few pages have. One walk lists the
+page's tags, attributes and classes, and `select` spares the searches that the list rules out.
+"""
+
+import re
+from collections import defaultdict
+from functools import cache
+from itertools import chain
+from typing import NamedTuple, cast
+
+from selectolax.lexbor import LexborHTMLParser, LexborNode
+
+_COMMA = re.compile(r",(?![^(]*\))")
+_PART = re.compile(
+    r"""\[(?P<attribute>[\w-]+)(?:\W?=["']?(?P<value>[\w./:+-]*))?[^\]]*\]"""
+    r"|#(?P<id>[\w-]+)|(?P<name>\.?[\w-]+)|:[\w-]+(?:\([^)]*\))?"
+)
+
+
+class _Needs(NamedTuple):
+    """What a page must have, in lower case, for a selector to match."""
+
+    selector: str
+    names: frozenset[str]  # Like `time`, `.post-date` and `[rel]`.
+    values: tuple[tuple[str, str], ...]  # An attribute, and a part of its value.
+
+
+class Tree(LexborHTMLParser):
+    def __init__(self, html: str | bytes) -> None:
+        super().__init__(html)
+        self.take_stock()
+
+    def take_stock(self) -> None:
+        """Call this again after adding something that `select` has to find."""
+        elements = self.css("*")
+        values = defaultdict(list)
+        for name, value in set(chain.from_iterable([node.attributes.items() for node in elements])):
+            values[name].append(value or "")
+        self.classes = set(" ".join(values.get("class", ())).split())
+        self._values = {name: " ".join(found).lower() for name, found in values.items()}
+        self._names = {node.tag for node in elements}
+        self._names.update(f".{name.lower()}" for name in self.classes)
+        self._names.update(f"[{name}]" for name in values)
+
+    def possible(self, selectors: str) -> str:
+        """Those of a list of selectors that may match."""
+        return ", ".join(
+            selector
+            for selector, names, values in _needs(selectors)
+            if names <= self._names and all(part in self._values[name] for name, part in values)
+        )
+
+
+def tree_of(node: LexborNode) -> Tree:
+    return cast(Tree, node.parser)
+
+
+def select(scope: Tree | LexborNode, selectors: str) -> list[LexborNode]:
+    """Like `css`, for Quoth's own plain selectors and for what the page had when it was parsed."""
+    possible = (scope if isinstance(scope, Tree) else tree_of(scope)).possible(selectors)
+    return scope.css(possible) if possible else []
+
+
+@cache
+def _needs(selectors: str) -> list[_Needs]:
+    needs = []
+    for selector in _COMMA.split(selectors):
+        names, values = set(), []
+        for part in _PART.finditer(selector.lower()):
+            if attribute := part["attribute"]:
+                names.add(f"[{attribute}]")
+                values.append((attribute, part["value"] or ""))
+            elif part["id"]:
+                names.add("[id]")
+                values.append(("id", part["id"]))
+            elif part["name"]:
+                names.add(part["name"])
+        needs.append(_Needs(selector.strip(), frozenset(names), tuple(values)))
+    return needs
