@@ -57,6 +57,7 @@ def test_the_report_has_every_question_vote_and_cent(site, visit, tmp_path):
     assert [gap["notes"] for gap in report["gaps"]] == [["Nothing on coffee"]]
     (day,) = [day for day in report["days"] if day["questions"]]
     assert (day["day"], day["answers"], day["dollars"]) == ("2026-01-02", 2, 0.000194)
+    assert (day["daily_budget_usd"], day["daily_answers"]) == (None, None)
     rows = csv.DictReader((tmp_path / "rows.csv").read_text("utf-8-sig").splitlines())
     assert [(row["question"], row["page"]) for row in rows] == [
         (QUESTIONS[0], "/install.html"),

@@ -14,7 +14,6 @@ from urllib.parse import urlsplit
 
 import click
 
-from quoth import files
 from quoth.errors import QuothError
 from quoth.home import Home
 from quoth.publishing.repository import warn_of_unignored_keys
@@ -22,7 +21,6 @@ from quoth.settings import load_credentials, unknown_variables
 from quoth.terminal import inert, one_line, start_logging
 
 if TYPE_CHECKING:
-    from quoth.indexing.search import Index
     from quoth.reading.survey import Survey
 
 
@@ -246,9 +244,7 @@ def evaluate(file: Path | None, as_json: bool, use_model: bool, **bounds: float 
     "--html", "html_file", metavar="FILE", type=NEW_FILE, help="Write a page with charts."
 )
 @click.option("--csv", "csv_file", metavar="FILE", type=NEW_FILE, help="Write a row per question.")
-@click.option(
-    "--eval", "eval_file", metavar="FILE", type=NEW_FILE, help="Write up-voted questions."
-)
+@click.option("--eval", "eval_file", metavar="FILE", type=NEW_FILE, help="Write pins and up votes.")
 def report(
     dest: Path | None,
     as_json: bool,
@@ -257,23 +253,19 @@ def report(
     eval_file: Path | None,
 ) -> None:
     """What visitors asked, what the site lacks, and what it cost."""
-    from quoth.insights import exports
-    from quoth.insights.report import read_report
+    import asyncio
 
-    home = _home(dest)
-    opened = _index(home)
-    if named := [file for file in (html_file, csv_file, eval_file) if file]:
+    from quoth.insights.command import Wanted, write_report
+    from quoth.insights.whereabouts import find_log
+
+    wanted, now = Wanted(as_json, html_file, csv_file, eval_file), time.time()
+    home, notices = find_log(_home(dest), now, is_named=dest is not None)
+    if wanted.files:
         from quoth.publishing.exposure import check_exports
 
-        check_exports(named, [home, Home.open(Path.cwd())] if dest else [home])
-    found, records = read_report(home, opened, time.time())
-    if html_file:
-        files.export(html_file, exports.as_html(found).encode())
-    if csv_file:
-        files.export(csv_file, exports.as_csv(records))
-    if eval_file:
-        files.export(eval_file, exports.as_cases(records).encode())
-    _say(json.dumps(asdict(found), indent=2) if as_json else exports.as_text(found))
+        is_here = home.folder == Path.cwd().resolve()
+        check_exports(wanted.files, [home] if is_here else [home, Home.open(Path.cwd())])
+    _say(asyncio.run(write_report(home, notices, wanted, now)))
 
 
 def main() -> None:
@@ -307,12 +299,6 @@ def _warn_of_key_left_behind(home: Home) -> None:
         "Put ANTHROPIC_API_KEY in its own .env, or in the environment.",
         home.folder,
     )
-
-
-def _index(home: Home) -> "Index":
-    from quoth.indexing.search import Index
-
-    return Index(home)
 
 
 def _say(text: str) -> None:

@@ -1,13 +1,11 @@
 import csv
 import json
-from types import SimpleNamespace
 
 import pytest
 from selectolax.lexbor import LexborHTMLParser
 
 from quoth.errors import QuothError
 from quoth.home import Home
-from quoth.insights.topics import group
 from quoth.publishing.exposure import check_exports
 from tests.support.fake_claude import Status, says
 from tests.support.servers import ThreadServer
@@ -43,7 +41,7 @@ def test_the_report_says_what_to_write_next_and_what_it_cost(folder, claude):
     gaps = report["gaps"]
     assert [gap["count"] for gap in gaps] == [3, 1, 1]
     assert gaps[0]["nearest_page"]["url"] == "/install.html"
-    assert ["Which time zone?"] in [gap["notes"] for gap in gaps]
+    assert [gap["notes"] for gap in gaps if gap["kind"] == "voted_down"] == [["Which time zone?"]]
     assert {page["url"] for page in report["most_cited"]} >= {"/guide/ports.html"}
     assert "/licence.html" in {page["url"] for page in report["never_cited"]}
     today = report["days"][-1]
@@ -81,13 +79,6 @@ def test_only_questions_that_stand_alone_are_exported_for_eval(serve):
     file = server.folder / "r.jsonl"
     assert json.loads(file.read_text())["question"] == "How do I install it?"
     assert file.stat().st_mode & 0o077 == 0
-
-
-def test_a_vague_question_does_not_take_in_the_precise_ones():
-    asked = ["support", "support", "wix support", "drupal support", "drupal support today"]
-    records = [SimpleNamespace(question=question) for question in asked]
-    groups = group(records, lambda question: frozenset(question.split()))
-    assert sorted(map(len, groups)) == [1, 2, 2]
 
 
 def test_questions_are_not_exported_into_the_site(prepare):

@@ -1,25 +1,42 @@
-"""What the question log and the ledger say, as data. `exports` shows it."""
+"""What the question log and the ledger say, as data. `exports` and `summary` show it."""
 
-import sqlite3
-from collections import Counter
-from contextlib import closing
-from dataclasses import dataclass
-from functools import cache
+import json
+from bisect import bisect_right
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from itertools import accumulate, islice
 
-from redis import RedisError
-
+from quoth.answering.assistant import Assistant
 from quoth.answering.context import ranking
-from quoth.errors import QuothError
 from quoth.home import Home
-from quoth.indexing.search import Index
 from quoth.indexing.store import Page
-from quoth.insights.topics import group
-from quoth.limits.arithmetic import Totals, utc_day
-from quoth.limits.limiter import open_ledger
-from quoth.log.questions import Record, open_log
+from quoth.insights.days import Day, alerts_of
+from quoth.insights.tally import Asked, Kind, Note, Tally
+from quoth.insights.topics import Grouper
+from quoth.insights.verdicts import Judge, Section, Status, Verdict, reconciled
+from quoth.terminal import one_line
 
 _MOST_TOPICS = 50
-_FEWEST_DAYS = 7
+_MOST_TOPIC_NOTES = 50
+_MOST_OTHER_NOTES = 1000
+_LARGE_LOG = 100_000
+
+
+@dataclass(frozen=True)
+class Effort:
+    """How many of the commonest wordings are grouped, and how many are put to the index."""
+
+    grouped: int
+    checked: int
+
+
+_EFFORTS: dict[Kind, Effort] = {
+    "asked": Effort(600, 0),
+    "unanswered": Effort(400, 150),
+    "voted_down": Effort(100, 50),
+}
+_LARGE_LOG_DIVISOR = 3  # Reading a large log takes most of the time that a report may.
 
 
 @dataclass(frozen=True)
@@ -34,124 +51,172 @@ class Topic:
     question: str  # The commonest wording.
     count: int
     down_votes: int
-    wordings: list[str]
-    notes: list[str]
+    wordings: list[str]  # The others.
+    notes: list[str]  # The latest.
     nearest_page: PageCount | None
-
-
-@dataclass(frozen=True)
-class Day:
-    day: str
-    questions: int
-    quotes: int
-    answers: int  # By the model, as the ledger counts them.
-    dollars: float
+    kind: Status | None  # Of what went wrong. The most asked have none.
+    counts: dict[str, int]  # By wording.
+    note_count: int
+    section: Section | None
+    pin: str  # Lines for quoth.toml.
 
 
 @dataclass(frozen=True)
 class Report:
     site: str
     site_origin: str
+    log: str  # Where it is.
+    notices: list[str]  # Of other places where questions may be.
+    alerts: list[str]
     questions: int
+    greetings: int
     grounded: int
     up_votes: int
     down_votes: int
-    gaps: list[Topic]
+    gaps: list[Topic]  # Lacking, voted down, or follow-ups.
+    missed: list[Topic]
+    solved: list[Topic]
     topics: list[Topic]
+    left_out: dict[Kind, int]  # Questions too rare to be in any of their kind's lists.
+    other_notes: list[Note]  # The latest of those that no trouble lists.
+    other_note_count: int
     most_cited: list[PageCount]
     never_cited: list[PageCount]
     days: list[Day]
     dollars: float
-    daily_answers: int
+    daily_answers: int  # Today's caps.
     daily_budget_usd: float
     quotes_by_reason: dict[str, int]
     first_text_ms: dict[str, dict[str, int]]  # The median and the 95th percentile, by mode.
 
-
-def read_report(home: Home, index: Index, now: float) -> tuple[Report, list[Record]]:
-    """The report, and the questions that it covers. Raises QuothError if a store is down."""
-    log_days = home.settings.log_days
-    try:
-        with closing(open_log(home)) as log, closing(open_ledger(home)) as ledger:
-            records = list(log.since(now - log_days * 86400))
-            spent = ledger.spent([utc_day(now - ago * 86400) for ago in range(log_days, -1, -1)])
-    except (sqlite3.Error, RedisError) as error:
-        place = "redis_url" if home.settings.redis_url else home.state_dir
-        raise QuothError(f"Cannot read the log or the ledger: {error}. Check {place}.") from None
-    return _report(home, index, records, _days(spent, records)), records
+    def listed(self, kind: Status) -> list[Topic]:
+        return [topic for topic in self.gaps + self.missed + self.solved if topic.kind == kind]
 
 
-def _report(home: Home, index: Index, records: list[Record], days: list[Day]) -> Report:
-    analyser = index.analysers[Counter(page.latin for page in index.pages).most_common(1)[0][0]]
+class Reporter:
+    def __init__(self, home: Home, assistant: Assistant, tally: Tally) -> None:
+        self._settings = home.settings
+        self._index = assistant.index
+        self._tally = tally
+        self._grouper = Grouper(assistant.index)
+        self._judge = Judge(home, assistant)
+        self._listed_notes: set[int] = set()
 
-    @cache
-    def terms_of(question: str) -> frozenset[str]:
-        terms = analyser.terms(question[:500].lower()).split()
-        return frozenset(terms or [" ".join(question.lower().split())])
-
-    def topics(chosen: list[Record]) -> list[Topic]:
-        return [_topic(index, alike) for alike in group(chosen, terms_of)[:_MOST_TOPICS]]
-
-    records = [record for record in records if record.reason != "greeting"]
-    citations = Counter(url for record in records for url in record.cited)
-    pages = [_counted(index, page, citations) for page in index.pages]
-    return Report(
-        site=index.site.name,
-        site_origin=index.site.origin,
-        questions=len(records),
-        grounded=sum(record.outcome == "grounded" for record in records),
-        up_votes=sum(record.helpful is True for record in records),
-        down_votes=sum(record.helpful is False for record in records),
-        gaps=topics([r for r in records if r.outcome == "ungrounded" or r.helpful is False]),
-        topics=topics(records),
-        most_cited=sorted((page for page in pages if page.count), key=lambda page: -page.count),
-        never_cited=[page for page in pages if not page.count],
-        days=days,
-        dollars=round(sum(day.dollars for day in days), 6),
-        daily_answers=home.settings.daily_answers,
-        daily_budget_usd=home.settings.daily_budget_usd,
-        quotes_by_reason=dict(Counter(r.reason for r in records if r.reason).most_common()),
-        first_text_ms=_timings(records),
-    )
-
-
-def _counted(index: Index, page: Page, citations: Counter[str]) -> PageCount:
-    url = index.site.base_path + page.url
-    return PageCount(url, page.title, citations[url])
-
-
-def _topic(index: Index, alike: list[Record]) -> Topic:
-    wordings = [text for text, _ in Counter(record.question for record in alike).most_common(4)]
-    nearest = index.best_pages(ranking(index, wordings[0]), 1)
-    return Topic(
-        question=wordings[0],
-        count=len(alike),
-        down_votes=sum(record.helpful is False for record in alike),
-        wordings=wordings[1:],
-        notes=[record.note for record in alike if record.note][-3:],
-        nearest_page=_counted(index, nearest[0], Counter()) if nearest else None,
-    )
-
-
-def _days(spent: dict[str, Totals], records: list[Record]) -> list[Day]:
-    day_of = cache(lambda number: utc_day(number * 86400))
-    asked = Counter(day_of(record.at // 86400) for record in records)
-    quoted = Counter(day_of(record.at // 86400) for record in records if record.reason)
-    days = [
-        Day(day, asked[day], quoted[day], spent[day].answers, spent[day].cost_microusd / 1e6)
-        for day in spent
-    ]
-    while len(days) > _FEWEST_DAYS and not (days[0].questions or days[0].dollars):
-        del days[0]
-    return days
-
-
-def _timings(records: list[Record]) -> dict[str, dict[str, int]]:
-    timings = {}
-    for mode in ("claude", "quotes"):
-        times = sorted(
-            r.first_text_ms for r in records if r.mode == mode and r.first_text_ms is not None
+    async def report(self, days: list[Day], log: str, notices: list[str]) -> Report:
+        index, tally = self._index, self._tally
+        topics = [self._most_asked(group) for group in self._groups("asked")[:_MOST_TOPICS]]
+        left_out: dict[Kind, int] = {"asked": tally.questions - sum(t.count for t in topics)}
+        troubles: list[Topic] = []
+        for kind in ("unanswered", "voted_down"):
+            left_out[kind] = tally.total(kind)
+            for verdict, group in await self._judged(kind):
+                troubles.append(topic := self._topic(kind, group, verdict))
+                left_out[kind] -= topic.count
+        troubles.sort(key=lambda topic: -topic.count)
+        pages = [self._cited(page) for page in index.pages]
+        return Report(
+            site=index.site.name,
+            site_origin=index.site.origin,
+            log=log,
+            notices=notices,
+            alerts=alerts_of(days),
+            questions=tally.questions,
+            greetings=tally.greetings,
+            grounded=tally.grounded,
+            up_votes=tally.votes[True],
+            down_votes=tally.votes[False],
+            gaps=[topic for topic in troubles if topic.kind not in ("missed", "solved")],
+            missed=[topic for topic in troubles if topic.kind == "missed"],
+            solved=[topic for topic in troubles if topic.kind == "solved"],
+            topics=topics,
+            left_out=left_out,
+            other_notes=list(islice(self.other_notes(), _MOST_OTHER_NOTES)),
+            other_note_count=tally.note_count() - len(self._listed_notes),
+            most_cited=sorted((page for page in pages if page.count), key=lambda page: -page.count),
+            never_cited=[page for page in pages if not page.count],
+            days=days,
+            dollars=round(sum(day.dollars for day in days), 6),
+            daily_answers=self._settings.daily_answers,
+            daily_budget_usd=self._settings.daily_budget_usd,
+            quotes_by_reason=dict(tally.reasons.most_common()),
+            first_text_ms={mode: _timing(ms) for mode, ms in sorted(tally.first_text_ms.items())},
         )
-        if times:
-            timings[mode] = {"median": times[len(times) // 2], "p95": times[len(times) * 95 // 100]}
-    return timings
+
+    def other_notes(self) -> Iterator[Note]:
+        """Every note that the report's troubles do not list, newest first."""
+        return (note for note in self._tally.notes() if note.id not in self._listed_notes)
+
+    def _effort(self, kind: Kind) -> Effort:
+        effort = _EFFORTS[kind]
+        if self._tally.questions < _LARGE_LOG:
+            return effort
+        return Effort(effort.grouped // _LARGE_LOG_DIVISOR, effort.checked // _LARGE_LOG_DIVISOR)
+
+    def _groups(self, kind: Kind) -> list[list[Asked]]:
+        return self._grouper.group(self._tally.commonest(kind, self._effort(kind).grouped))
+
+    async def _judged(self, kind: Kind) -> list[tuple[Verdict, list[Asked]]]:
+        """Groups, split where their wordings fare differently. Unchecked ones follow the first."""
+        most = self._effort(kind).checked
+        groups = self._groups(kind)[:most]
+        rest = sorted((asked for group in groups for asked in group[1:]), key=lambda a: -a.count)
+        verdicts = {
+            asked: await self._judge.verdict(kind, asked, self._grouper.wording(asked.question))
+            for asked in [*(group[0] for group in groups), *rest][:most]
+        }
+        judged = []
+        for group in groups:
+            if kind == "unanswered":
+                verdicts |= reconciled({each: verdicts[each] for each in group if each in verdicts})
+            parts: dict[Status | None, list[Asked]] = defaultdict(list)
+            for asked in group:
+                parts[verdicts.get(asked, verdicts[group[0]]).status].append(asked)
+            judged += [(verdicts[part[0]], part) for part in parts.values()]
+        return judged
+
+    def _most_asked(self, group: list[Asked]) -> Topic:
+        nearest = self._index.best_pages(ranking(self._index, group[0].question), 1)
+        return self._topic("asked", group, Verdict(None, nearest[0] if nearest else None))
+
+    def _topic(self, kind: Kind, group: list[Asked], verdict: Verdict) -> Topic:
+        wordings = [asked.question for asked in group]
+        notes, note_count = self._tally.notes_on(kind, wordings, _MOST_TOPIC_NOTES)
+        if kind != "asked":
+            self._listed_notes.update(note.id for note in notes)
+        section = verdict.section
+        return Topic(
+            question=wordings[0],
+            count=sum(asked.count for asked in group),
+            down_votes=sum(asked.down_votes for asked in group),
+            wordings=wordings[1:],
+            notes=[note.note for note in notes],
+            nearest_page=replace(self._cited(verdict.page), count=0) if verdict.page else None,
+            kind=verdict.status,
+            counts={asked.question: asked.count for asked in group},
+            note_count=note_count,
+            section=section,
+            pin=self._pin(wordings, section.url) if section and verdict.status != "solved" else "",
+        )
+
+    def _pin(self, wordings: list[str], url: str) -> str:
+        distinct: dict[str, str] = {}
+        for wording in wordings:
+            distinct.setdefault(self._grouper.wording(wording).plain, wording)
+        questions = ", ".join(map(_toml_string, distinct.values()))
+        return f"[[pinned]]\nquestions = [{questions}]\nurl = {_toml_string(url)}"
+
+    def _cited(self, page: Page) -> PageCount:
+        url = self._index.site.base_path + page.url
+        return PageCount(url, page.title, self._tally.citations[url])
+
+
+def _toml_string(text: str) -> str:
+    """With no control character left, JSON's escapes are TOML's."""
+    return json.dumps(one_line(text), ensure_ascii=False)
+
+
+def _timing(counts: Counter[int]) -> dict[str, int]:
+    times = sorted(counts)
+    below = list(accumulate(counts[time] for time in times))
+    places = {"median": below[-1] // 2, "p95": below[-1] * 95 // 100}
+    return {name: times[bisect_right(below, place)] for name, place in places.items()}

@@ -1,41 +1,50 @@
-"""Grouping questions that ask much the same thing."""
+"""Grouping the wordings that ask the same thing."""
 
-from collections import Counter, defaultdict
-from collections.abc import Callable
+from collections import Counter
+from functools import cache
 
-from quoth.log.questions import Record
+import numpy
 
-_ALIKE = 0.5  # Shared terms, as a share of all the terms in two questions.
-_KEYS = 3
-_GROUPS_PER_KEY = 12
+from quoth.indexing.rewording import LEAST_LIKENESS, Wording, sameness, wording_of
+from quoth.indexing.search import Index
+from quoth.insights.tally import Asked
+
+_SHORTLIST = 4
 
 
-def group(records: list[Record], terms_of: Callable[[str], frozenset[str]]) -> list[list[Record]]:
-    """Largest group first.
+class Grouper:
+    def __init__(self, index: Index) -> None:
+        latin = Counter(page.latin for page in index.pages).most_common(1)[0][0]
+        self._embedder = index.embedder
+        self._is_other = cache(index.has_term)
+        self.wording = cache(lambda text: wording_of(text, latin, index.embedder))
 
-    Each question is compared only with a few groups that share one of its rarer terms, so the
-    time grows with the number of questions and not with its square.
-    """
-    same: dict[frozenset[str], list[Record]] = defaultdict(list)
-    for record in records:
-        same[terms_of(record.question)].append(record)
-    commonness = Counter(term for terms in same for term in terms)
-    groups: dict[frozenset[str], list[Record]] = {}
-    by_key: dict[str, list[frozenset[str]]] = defaultdict(list)
-    for terms in sorted(same, key=lambda terms: (-len(same[terms]), len(terms))):
-        shared = sorted((commonness[term], term) for term in terms if commonness[term] > 1)
-        keys = [term for _, term in shared[:_KEYS]]
-        leader, best = terms, _ALIKE - 1e-9
-        for key in keys:
-            for other in by_key[key]:
-                common = len(terms & other)
-                likeness = common / (len(terms) + len(other) - common)
-                # Or "Is there support?" would take in every question about support for anything.
-                if likeness > best and common > 1:
-                    leader, best = other, likeness
-        if leader is terms:
-            for key in keys:
-                if len(by_key[key]) < _GROUPS_PER_KEY:
-                    by_key[key].append(terms)
-        groups.setdefault(leader, []).extend(same[terms])
-    return sorted(groups.values(), key=len, reverse=True)
+    def group(self, commonest: list[Asked]) -> list[list[Asked]]:
+        """Largest group first. A wording must match a group's first, so that no group drifts."""
+        groups: list[list[Asked]] = []
+        leaders: list[Wording] = []
+        for asked in commonest:
+            wording = self.wording(asked.question)
+            scores = {
+                at: self._sameness(wording, leaders[at]) for at in self._shortlist(wording, leaders)
+            }
+            if any(scores.values()):
+                groups[max(scores, key=scores.__getitem__)].append(asked)
+            else:
+                groups.append([asked])
+                leaders.append(wording)
+        return sorted(groups, key=lambda group: -sum(asked.count for asked in group))
+
+    def _shortlist(self, wording: Wording, leaders: list[Wording]) -> list[int]:
+        read = {at: each.reading.whole for at, each in enumerate(leaders) if each.reading}
+        if not (self._embedder and wording.reading and read):
+            return list(range(len(leaders)))
+        likeness = self._embedder.likeness(numpy.array(list(read.values())), wording.reading.whole)
+        nearest = sorted(zip(likeness.tolist(), read, strict=True), reverse=True)[:_SHORTLIST]
+        unread = [at for at in range(len(leaders)) if at not in read]
+        return unread + [at for near, at in nearest if near >= LEAST_LIKENESS]
+
+    def _sameness(self, one: Wording, other: Wording) -> float:
+        """Neither may name something of the site's that the other leaves out."""
+        forward = sameness(one, other, self._embedder, self._is_other)
+        return forward and sameness(other, one, self._embedder, self._is_other)

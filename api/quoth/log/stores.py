@@ -7,7 +7,6 @@ upgrade. So a row keeps that format, and its caps are stored beside it in a form
 import sqlite3
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import asdict
 from pathlib import Path
 from typing import Any, Protocol
 
@@ -20,6 +19,7 @@ from quoth.storage import Database, connect_redis
 LOG_FILE = "questions.sqlite"
 # The number in each of these names is a format's version.
 REDIS_PREFIX = "quoth:log:1:"
+REDIS_INDEX = f"{REDIS_PREFIX}by-time"
 _REDIS_CAPS = "quoth:caps:1:"
 _CAPS_TABLE = "CREATE TABLE IF NOT EXISTS caps_1 (id TEXT PRIMARY KEY, json TEXT) WITHOUT ROWID"
 _CAPS = ("limit", "daily_budget_usd", "daily_answers")
@@ -66,7 +66,7 @@ class SqliteLog:
         self._database = Database(path, _FORMATS)
 
     def put(self, record: Record, keep_s: float) -> None:
-        row, caps = _stored(record)
+        row, caps = stored(record)
         with self._use() as db, self._database.transaction():
             db.execute("REPLACE INTO questions VALUES (?, ?, ?)", (record.id, record.at, row))
             db.execute("REPLACE INTO caps_1 VALUES (?, ?)", (record.id, caps))
@@ -108,34 +108,32 @@ class SqliteLog:
 class RedisLog:
     """A key for each record, which expires even if no server is left to sweep, and an index."""
 
-    _INDEX = f"{REDIS_PREFIX}by-time"
-
     def __init__(self, url: str) -> None:
         self._redis: Any = connect_redis(url)
 
     def put(self, record: Record, keep_s: float) -> None:
         pipeline = self._redis.pipeline()
-        for key, value in zip(_keys(record.id), _stored(record), strict=True):
+        for key, value in zip(redis_keys(record.id), stored(record), strict=True):
             pipeline.set(key, value, ex=max(1, int(keep_s)))
-        pipeline.zadd(self._INDEX, {REDIS_PREFIX + record.id: record.at})
+        pipeline.zadd(REDIS_INDEX, {REDIS_PREFIX + record.id: record.at})
         pipeline.execute()
 
     def get(self, answer_id: str) -> Record | None:
-        row, caps = self._redis.mget(_keys(answer_id))
+        row, caps = self._redis.mget(redis_keys(answer_id))
         return _record(row, caps) if row else None
 
     def since(self, start: float) -> Iterator[Record]:
         last = ""
-        while batch := self._redis.eval(_NEXT_BATCH, 1, self._INDEX, start, last):
+        while batch := self._redis.eval(_NEXT_BATCH, 1, REDIS_INDEX, start, last):
             last, rows = batch
             for row, caps in orjson.loads(rows):
                 yield Record(**row, **caps)
 
     def forget_before(self, start: float) -> None:
         oldest = {"byscore": True, "offset": 0, "num": _BATCH}
-        while rows := self._redis.zrange(self._INDEX, "-inf", f"({start}", **oldest):
-            keys = [key for row in rows for key in _keys(row.removeprefix(REDIS_PREFIX))]
-            self._redis.pipeline().delete(*keys).zrem(self._INDEX, *rows).execute()
+        while rows := self._redis.zrange(REDIS_INDEX, "-inf", f"({start}", **oldest):
+            keys = [key for row in rows for key in redis_keys(row.removeprefix(REDIS_PREFIX))]
+            self._redis.pipeline().delete(*keys).zrem(REDIS_INDEX, *rows).execute()
 
     def close(self) -> None:
         self._redis.close()
@@ -146,13 +144,13 @@ def open_log(home: Home) -> LogStore:
     return RedisLog(url.get_secret_value()) if url else SqliteLog(home.state_dir / LOG_FILE)
 
 
-def _keys(answer_id: str) -> list[str]:
+def redis_keys(answer_id: str) -> list[str]:
     return [REDIS_PREFIX + answer_id, _REDIS_CAPS + answer_id]
 
 
-def _stored(record: Record) -> tuple[str, str]:
+def stored(record: Record) -> tuple[str, str]:
     """The JSON of the row, and of its caps."""
-    row = asdict(record)
+    row = orjson.loads(orjson.dumps(record))
     caps = {name: row.pop(name) for name in _CAPS}
     return orjson.dumps(row).decode(), orjson.dumps(caps).decode()
 
