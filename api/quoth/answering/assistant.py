@@ -301,6 +301,9 @@ class Answer:
             first_text_ms=self._first_text_ms,
             total_ms=self._elapsed_ms(),
             stands_alone=self._stands_alone,
+            limit=self._rounds.calls.limit if self._rounds else "",
+            daily_budget_usd=assistant.settings.daily_budget_usd,
+            daily_answers=assistant.settings.daily_answers,
         )
 
     def _log(self, record: Record) -> None:
