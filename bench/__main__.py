@@ -11,6 +11,7 @@ BENCHMARKS = {
     "first-text": serving.first_text,
     "streams": serving.streams,
     "indexing": indexing.indexing,
+    "rebuild": indexing.rebuild,
     "search": indexing.search,
     "scale": indexing.scale,
     "quality": quality.quality,

@@ -5,22 +5,60 @@ import re
 import shutil
 import subprocess
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from itertools import count
 from pathlib import Path
 from statistics import mean, median
 
+from bench.rounds import alternate, median_and_range
 from bench.sites import WORK, Cost, Sites, debian, home_for, index, measure, peers
 from quoth.home import Home
 from quoth.indexing.search import Index
 
-ROUNDS = 3
+_EDITED_PAGE = "library/json.html"
 
 
 def indexing(sites: Sites) -> Iterator[str]:
     site = debian("python3.11-doc")
-    rounds = [(index("python3.11-doc", site).cpu_s, _pagefind(site).cpu_s) for _ in range(ROUNDS)]
-    ours, theirs = map(median, zip(*rounds, strict=True))
-    yield f"python3.11-doc: {ours:.1f} s of CPU, Pagefind {theirs:.1f} s: {ours / theirs:.2f} times"
+    yield _beside_pagefind(site, lambda: _first_build("python3.11-doc", site))
+
+
+def rebuild(sites: Sites) -> Iterator[str]:
+    """Pagefind starts again, whatever has changed."""
+    site = WORK / "edited"
+    shutil.rmtree(site, ignore_errors=True)
+    shutil.copytree(debian("python3.11-doc"), site, symlinks=True)
+    _first_build("edited", site)
+    page, edits = site / _EDITED_PAGE, count()
+
+    def edit_and_index() -> Cost:
+        added = b"<h2>Edit %d</h2><p>This section is new.</p>" % next(edits)
+        page.write_bytes(page.read_bytes().replace(b"</h1>", b"</h1>" + added, 1))
+        return index("edited", site)
+
+    yield _beside_pagefind(site, edit_and_index)
+
+
+def _first_build(name: str, site: Path) -> Cost:
+    shutil.rmtree(Home.open(home_for(name)).state_dir)
+    return index(name, site)
+
+
+def _beside_pagefind(site: Path, build: Callable[[], Cost]) -> str:
+    rounds = alternate(lambda: _timed(build), lambda: _timed(lambda: _pagefind(site)))
+    parts = []
+    for clock in ("CPU", "wall"):
+        pairs = [(ours[clock], theirs[clock]) for ours, theirs in rounds]
+        ours_s, theirs_s = map(median, zip(*pairs, strict=True))
+        ratios = median_and_range(ours / theirs for ours, theirs in pairs)
+        parts.append(f"{clock} {ours_s:.1f} s, Pagefind {theirs_s:.1f} s: {ratios} times")
+    return f"python3.11-doc: {'; '.join(parts)}"
+
+
+def _timed(run: Callable[[], Cost]) -> dict[str, float]:
+    started = time.monotonic()
+    cost = run()
+    return {"CPU": cost.cpu_s, "wall": time.monotonic() - started}
 
 
 def search(sites: Sites) -> Iterator[str]:
@@ -44,7 +82,7 @@ def scale(sites: Sites) -> Iterator[str]:
             target.parent.mkdir(parents=True, exist_ok=True)
             ending = rb" copy%d\g<0>" % copy
             target.write_bytes(re.sub(rb"</(?:p|li|td|pre)>", ending, file.read_bytes()))
-    one, ten = index(name, site), index("tenfold", tenfold)
+    one, ten = _first_build(name, site), _first_build("tenfold", tenfold)
     times = _search_ms("tenfold", questions)
     yield (
         f"10 x {name} ({len(_open('tenfold').pages):,} pages): {ten.cpu_s / one.cpu_s:.1f} times "

@@ -17,12 +17,11 @@ from filelock import FileLock
 
 from quoth import files
 from quoth.home import CURRENT, INDEXES, Home
-from quoth.indexing.store import SCHEMA, STORE_FILE, Page, Site, encode
+from quoth.indexing.analysis import Analyses
+from quoth.indexing.store import SCHEMA, STORE_FILE, Page, Site
 from quoth.indexing.vectors import write_vectors
-from quoth.pages.analyser import Analyser
-from quoth.pages.languages import latin_language
-from quoth.pages.model import Document, Kind, collector_paused, prose_sample, unmarked
-from quoth.pages.passages import split_passages
+from quoth.pages.cache import Form, Shelf, open_cache
+from quoth.pages.model import Document, collector_paused
 from quoth.pages.urls import page_key
 from quoth.terminal import progress
 
@@ -58,51 +57,43 @@ def next_index(home: Home) -> Iterator[Path]:
             shutil.rmtree(old, ignore_errors=True)
 
 
-def write_index(folder: Path, site: Site, documents: list[Document], home: Home) -> int:
+def write_index(folder: Path, site: Site, documents: list[Document], home: Home, shelf: Shelf | None = None) -> int:
     """Returns the number of passages."""
     folder.mkdir(parents=True, exist_ok=True)
     inbound = Counter(key for document in documents for key in document.links)
     most_inbound = max((inbound[page_key(page.url)] for page in documents), default=0)
-    analysers: dict[str, Analyser] = {}
+    vocabulary: set[str] = set()
     first = 0
     with (
         collector_paused(),
+        open_cache(shelf or Shelf.of(home), Form.ANALYSED) as cache,
         closing(sqlite3.connect(folder / STORE_FILE)) as db,
         _terms(folder / "passages", text="position") as passage_terms,
         _terms(folder / "pages", text="freq", name="freq") as page_terms,
     ):
         db.executescript(SCHEMA)
+        analyses = Analyses(cache)
         for number, document in enumerate(progress(documents, "Indexing")):
-            latin = latin_language(prose_sample(document.blocks), document.lang)
-            if latin not in analysers:
-                analysers[latin] = Analyser(latin)
-            terms_of, heading_terms = analysers[latin].terms, analysers[latin].heading_terms
-            title = heading_terms(document.title)
-            whole = [title * 2]
-            passages = split_passages(document)
-            rows, texts = [], {}
-            for passage_id, passage in enumerate(passages, first):
-                body = " ".join([s.marked for s in passage.sentences if s.kind != Kind.HEADING])
-                headings, terms = "".join(map(heading_terms, passage.headings)), terms_of(body)
-                whole += (headings, terms)
-                texts[passage_id] = (title + headings) * 2 + terms
-                rows.append((passage_id, len(unmarked(body).encode()), encode(passage)))
-            # Together, since each one that comes alone has to wake tantivy's thread.
-            for passage_id, text in texts.items():
-                _add(passage_terms, passage_id, text=text)
+            found = analyses.of(document)
+            ids = range(first, first + len(found.passages))
+            whole = [found.title * 2]
+            for passage_id, headings, body in zip(ids, found.headings, found.bodies, strict=True):
+                whole += (headings, body)
+                _add(passage_terms, passage_id, text=(found.title + headings) * 2 + body)
+            _add(page_terms, number, text="".join(whole), name=found.name)
+            rows = zip(ids, found.sizes, found.passages, strict=True)
             db.executemany("INSERT INTO passages VALUES (?, ?, ?)", rows)
-            _add(page_terms, number, text="".join(whole), name=terms_of(page_key(document.url)))
-            size = sum(row[1] for row in rows)
             page = Page(
                 **document.facts(),
-                latin=latin,
-                first=first,
-                end=first + len(passages),
-                prior=_prior(inbound[page_key(document.url)], most_inbound, size),
+                latin=found.latin,
+                first=ids.start,
+                end=ids.stop,
+                prior=_prior(inbound[page_key(document.url)], most_inbound, sum(found.sizes)),
             )
             db.execute("INSERT INTO pages VALUES (?, ?)", (number, orjson.dumps(page)))
+            vocabulary.update(found.words.split())
             first = page.end
-        vocabulary = {word for analyser in analysers.values() for word in analyser.vocabulary}
+        cache.keep_only({document.path for document in documents})
         words = sorted(sorted(vocabulary), key=len)
         lists = [(length, " ".join(group)) for length, group in groupby(words, len)]
         db.executemany("INSERT INTO vocabulary VALUES (?, ?)", lists)

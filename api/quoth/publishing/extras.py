@@ -7,6 +7,7 @@ from quoth import ask_frame, files
 from quoth.errors import QuothError
 from quoth.indexing.store import Site
 from quoth.labels import LANGUAGES, primary
+from quoth.pages.cache import Form, Shelf, open_cache, text_key
 from quoth.pages.model import Document, Kind
 from quoth.pages.passages import split_passages, split_sentences
 from quoth.pages.to_markdown import escape, page_markdown
@@ -43,12 +44,12 @@ def check_ask_path(folder: Path, ask_path: str) -> None:
         )
 
 
-def write_extras(folder: Path, site: Site, documents: list[Document], settings: Settings) -> None:
+def write_extras(folder: Path, site: Site, documents: list[Document], settings: Settings, shelf: Shelf | None = None) -> None:
     _write_ask_pages(folder / site.ask_path, site, settings)
     documents = sorted(documents, key=lambda document: document.url)
     for name, wanted, lines in (
         ("llms.txt", settings.llms_txt, _summary(site, documents)),
-        ("llms-full.txt", settings.llms_full_txt, _full_text(site, documents)),
+        ("llms-full.txt", settings.llms_full_txt, _full_text(site, documents, shelf)),
     ):
         file = folder / name
         if is_owners_llms_file(file):
@@ -57,6 +58,9 @@ def write_extras(folder: Path, site: Site, documents: list[Document], settings: 
             files.replace(file, "".join(lines).encode())
         else:
             file.unlink(missing_ok=True)
+    if shelf and not settings.llms_full_txt:
+        with open_cache(shelf, Form.MARKDOWN) as cache:
+            cache.keep_only(())
 
 
 def _write_ask_pages(folder: Path, site: Site, settings: Settings) -> None:
@@ -97,11 +101,26 @@ def _summary(site: Site, documents: list[Document]) -> Iterator[str]:
         yield f"- [{title}]({address}){description and ': '}{description}\n"
 
 
-def _full_text(site: Site, documents: list[Document]) -> Iterator[str]:
-    for document in documents:
-        heading, _, text = page_markdown(document.title, split_passages(document)).partition("\n")
+def _full_text(site: Site, documents: list[Document], shelf: Shelf | None) -> Iterator[str]:
+    pages = _cached_markdown(documents, shelf) if shelf else map(_markdown, documents)
+    for document, markdown in zip(documents, pages, strict=True):
+        heading, _, text = markdown.partition("\n")
         yield f"{heading}\n\nSource: {_address(site, document)}\n{text}\n"
     yield f"\n{_SIGNATURE}\n"
+
+
+def _cached_markdown(documents: list[Document], shelf: Shelf) -> Iterator[str]:
+    with open_cache(shelf, Form.MARKDOWN) as cache:
+        for document in documents:
+            key = text_key(document)
+            if not (markdown := cache.get(document.path, key)):
+                markdown = _markdown(document).encode()
+                cache.put(document.path, key, markdown)
+            yield markdown.decode()
+
+
+def _markdown(document: Document) -> str:
+    return page_markdown(document.title, split_passages(document))
 
 
 def _address(site: Site, document: Document) -> str:

@@ -54,6 +54,7 @@ class Stylesheets:
     def __init__(self, source: Source, site_url: str) -> None:
         self._source = source
         self._root = site_url.rstrip("/") + "/"
+        self.consulted: set[str] = set()  # The files asked for, found or not, until it is cleared.
         self._linked: dict[str, Sheet | None] = {}
         self._inline = lru_cache(maxsize=200)(_parse)
         self._combined = lru_cache(maxsize=50)(self._combine)
@@ -73,9 +74,12 @@ class Stylesheets:
             else:
                 text = node.text()
                 uses.append(_Use(base if "@import" in text.lower() else "", text, _applies(node)))
-        return self._combined(tuple(uses))
+        styles, paths = self._combined(tuple(uses))
+        self.consulted |= paths
+        return styles
 
-    def _combine(self, uses: tuple[_Use, ...]) -> Styles:
+    def _combine(self, uses: tuple[_Use, ...]) -> tuple[Styles, set[str]]:
+        paths: set[str] = set()
         found: list[tuple[Rule, tuple[str, ...]]] = []
         layers: dict[tuple[str, ...], int] = {}
         sheets: list[Sheet | None] = []
@@ -85,7 +89,7 @@ class Stylesheets:
                 return
             if chain and len(sheets) > _MOST_SHEETS:
                 return
-            sheet = self._fetch(address) if text is None else self._inline(text)
+            sheet = self._fetch(address, paths) if text is None else self._inline(text)
             sheets.append(sheet)
             if sheet is None:
                 return
@@ -109,10 +113,10 @@ class Stylesheets:
             (rule, _rank(rule, [layers[layer[: at + 1]] for at in range(len(layer))], order))
             for order, (rule, layer) in enumerate(found)
         ]
-        return Styles(ranked, is_complete=bool(sheets) and None not in sheets)
+        return Styles(ranked, is_complete=bool(sheets) and None not in sheets), paths
 
-    def _fetch(self, address: str) -> Sheet | None:
-        """None if it cannot be read."""
+    def _fetch(self, address: str, asked: set[str]) -> Sheet | None:
+        """None if it cannot be read. Adds the paths that it tries to `asked`."""
         parts, root = urlsplit(address), urlsplit(self._root)
         if parts.netloc in _FONT_HOSTS:
             return Sheet()
@@ -120,14 +124,16 @@ class Stylesheets:
             return None
         path = unquote(parts.path.removeprefix(root.path)).lstrip("/")
         # A site may be built for a sub-path that no setting names.
-        return self._load(path) or self._load(path.partition("/")[2])
+        return self._load(path, asked) or self._load(path.partition("/")[2], asked)
 
-    def _load(self, path: str) -> Sheet | None:
+    def _load(self, path: str, asked: set[str]) -> Sheet | None:
+        if not path or "/." in f"/{path}" or "\\" in path:
+            return None
+        asked.add(path)
         if path not in self._linked:
             self._linked[path] = None
-            if path and "/." not in f"/{path}" and "\\" not in path:
-                with suppress(Skipped):
-                    self._linked[path] = _parse(self._source(path))
+            with suppress(Skipped):
+                self._linked[path] = _parse(self._source(path))
         return self._linked[path]
 
 

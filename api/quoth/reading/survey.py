@@ -1,6 +1,5 @@
 """Deciding which files of a built site are its pages."""
 
-import codecs
 import logging
 import re
 from dataclasses import dataclass, field
@@ -13,12 +12,14 @@ from selectolax.lexbor import LexborHTMLParser, SelectolaxError
 from quoth import files
 from quoth.errors import QuothError
 from quoth.home import Home
+from quoth.pages.cache import Cache, Form, Shelf, open_cache
 from quoth.pages.model import Document, Kind, Skipped, collector_paused, has_text
 from quoth.pages.urls import is_html, url_of
 from quoth.reading import editions, repeats
-from quoth.reading.charsets import declared_encoding
-from quoth.reading.reader import Entry, check_size, read_document
-from quoth.reading.stylesheets import Source, Stylesheets
+from quoth.reading.reader import Entry, check_size
+from quoth.reading.records import Freshness, Record, decode
+from quoth.reading.stylesheets import Source
+from quoth.reading.workers import recording
 from quoth.terminal import counted, one_line, progress
 
 _DRAFTS = re.compile(r"(?i)(^|/)_?drafts/")
@@ -34,13 +35,13 @@ _LISTING_NAME = re.compile(
     r"(/(?!v\d|\d+\.[\dx])|\.\w+$)"  # `archive/v1/` holds a version.
     r"|/(404|50\d)\.\w+$"
 )
-_LOST = "\ufffd"
 
 logger = logging.getLogger("quoth")
 
 
 @dataclass
 class Survey:
+    shelf: Shelf  # Where its pages are cached.
     documents: list[Document] = field(default_factory=list)
     skipped: dict[str, str] = field(default_factory=dict)  # The reason, by path.
 
@@ -95,32 +96,37 @@ def read_file(folder: Path, path: str) -> bytes:
         raise Skipped(f"unreadable: {error.strerror}") from None
 
 
-def survey_folder(folder: Path, home: Home) -> Survey:
+def survey_folder(folder: Path, home: Home, *, for_release: bool = False) -> Survey:
     """Survey any generator's output."""
     entries = [
         Entry(path, url_of(path), vouched=is_included(path, home))
         for path in html_files(folder, home)
     ]
-    return survey_entries(partial(read_file, folder), entries, home, home.settings.public_url)
+    source, site_url = partial(read_file, folder), home.settings.public_url
+    return survey_entries(source, entries, home, site_url, for_release=for_release)
 
 
 @collector_paused()
-def survey_entries(source: Source, entries: list[Entry], home: Home, site_url: str) -> Survey:
+def survey_entries(
+    source: Source, entries: list[Entry], home: Home, site_url: str, *, for_release: bool = False
+) -> Survey:
     settings = home.settings
     _check_selector(settings.content_selector)
-    survey, garbled = Survey(), []
-    sheets = Stylesheets(source, site_url)
-    for entry in progress(entries, "Reading pages"):
-        try:
-            _check_path(entry, settings.exclude)
-            html = source(entry.path)
-            document = read_document(html, entry, site_url, settings.content_selector, sheets)
-            _check_substance(entry, document)
-            survey.documents.append(document)
-            if _is_garbled(document, html):
+    survey, garbled = Survey(Shelf.of(home, for_release=for_release)), []
+    ruled_out = {entry.path: _why_unread(entry, settings.exclude) for entry in entries}
+    wanted = [entry for entry in entries if not ruled_out[entry.path]]
+    with open_cache(survey.shelf, Form.READ) as cache:
+        records = _read(source, wanted, site_url, settings.content_selector, cache)
+    for entry in entries:
+        record = records.get(entry.path) or Record(None, ruled_out[entry.path], False)
+        if not record.document:
+            survey.skipped[entry.path] = record.reason
+        elif _lacks_substance(entry, record.document):
+            survey.skipped[entry.path] = "search, listing or error page"
+        else:
+            survey.documents.append(record.document)
+            if record.is_garbled:
                 garbled.append(entry.path)
-        except Skipped as reason:
-            survey.skipped[entry.path] = str(reason)
 
     editions.settle(survey.documents, site_url, settings, source)
     _warn_of_garbled(garbled)
@@ -139,14 +145,26 @@ def survey_entries(source: Source, entries: list[Entry], home: Home, site_url: s
     return survey
 
 
-def _is_garbled(document: Document, html: bytes) -> bool:
-    return (
-        any(_LOST in block.marked for block in document.blocks)
-        and _LOST.encode() not in html
-        and not declared_encoding(html)
-        and not html.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-        and not html.isascii()
-    )
+def _read(
+    source: Source, entries: list[Entry], site_url: str, selector: str, cache: Cache
+) -> dict[str, Record]:
+    def inputs(entry: Entry) -> bytes:
+        return repr((entry, site_url, selector)).encode()
+
+    records, changed, freshness = {}, [], Freshness(source)
+    for entry in entries:
+        kept = cache.get(entry.path, inputs(entry))
+        if kept and freshness.holds(entry.path, kept):
+            records[entry.path] = decode(kept)
+        else:
+            changed.append(entry)
+    with recording(source, changed, site_url, selector) as recorded:
+        for _, (entry, record) in zip(progress(changed, "Reading pages"), recorded, strict=True):
+            cache.put(entry.path, inputs(entry), record)
+            records[entry.path] = decode(record)
+    cache.keep_only(records)
+    cache.erase_elsewhere(but={path for path, record in records.items() if record.document})
+    return records
 
 
 def _warn_of_garbled(garbled: list[str]) -> None:
@@ -182,28 +200,29 @@ def _matches(path: str, patterns: tuple[str, ...]) -> bool:
     return any(fnmatchcase(path, name) or fnmatchcase(path, f"{name}/*") for name in tidy)
 
 
-def _check_path(entry: Entry, exclude: tuple[str, ...]) -> None:
+def _why_unread(entry: Entry, exclude: tuple[str, ...]) -> str:
+    """Empty unless its path rules a page out."""
     if _matches(entry.path, exclude):
-        raise Skipped("excluded by a setting")
+        return "excluded by a setting"
     if re.search("[\ud800-\udfff]", entry.path):
-        raise Skipped("file name is not UTF-8")
+        return "file name is not UTF-8"
     if entry.vouched:
-        return
+        return ""
     if _DRAFTS.search(entry.path):
-        raise Skipped("in a drafts folder")
+        return "in a drafts folder"
     if _GENERATED.search(entry.path):
-        raise Skipped("error page or generated index")
+        return "error page or generated index"
     if _ASSETS.search(entry.path):
-        raise Skipped("assets or source listing")
+        return "assets or source listing"
+    return ""
 
 
-def _check_substance(entry: Entry, document: Document) -> None:
+def _lacks_substance(entry: Entry, document: Document) -> bool:
     if entry.vouched or not _LISTING_NAME.search(entry.path):
-        return
+        return False
     prose = (b.text for b in document.blocks if b.kind in (Kind.PROSE, Kind.CODE))
     size = sum(len(text) for text in prose if len(text) > 40)
     listed = [block.text for block in document.blocks if block.kind in (Kind.ITEM, Kind.ROW)]
     if len(listed) > 2 * len(document.links):
         size += sum(map(len, listed))
-    if size < 200:
-        raise Skipped("search, listing or error page")
+    return size < 200
