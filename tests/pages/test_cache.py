@@ -85,7 +85,7 @@ def build(folder, site, for_release=False):
         stored = list(db.iterdump())
     weights = dict.fromkeys(["kettl", "water", "oolong", "text"], 1.0)
     scores = [
-        list(TermIndex(out / "index" / name).best(99, "text", weights, [("kettl", "boil")]).items())
+        list(TermIndex(out / "index" / name).best(99, "text", weights).items())
         for name in ("passages", "pages")
     ]
     return stored, scores, list(survey.skipped.items()), (out / "llms-full.txt").read_text()

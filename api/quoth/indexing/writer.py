@@ -57,7 +57,9 @@ def next_index(home: Home) -> Iterator[Path]:
             shutil.rmtree(old, ignore_errors=True)
 
 
-def write_index(folder: Path, site: Site, documents: list[Document], home: Home, shelf: Shelf | None = None) -> int:
+def write_index(
+    folder: Path, site: Site, documents: list[Document], home: Home, shelf: Shelf | None = None
+) -> int:
     """Returns the number of passages."""
     folder.mkdir(parents=True, exist_ok=True)
     inbound = Counter(key for document in documents for key in document.links)

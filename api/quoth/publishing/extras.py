@@ -44,7 +44,13 @@ def check_ask_path(folder: Path, ask_path: str) -> None:
         )
 
 
-def write_extras(folder: Path, site: Site, documents: list[Document], settings: Settings, shelf: Shelf | None = None) -> None:
+def write_extras(
+    folder: Path,
+    site: Site,
+    documents: list[Document],
+    settings: Settings,
+    shelf: Shelf | None = None,
+) -> None:
     _write_ask_pages(folder / site.ask_path, site, settings)
     documents = sorted(documents, key=lambda document: document.url)
     for name, wanted, lines in (
