@@ -150,18 +150,19 @@ def _sentences(block: Block) -> list[Sentence]:
         pieces = split_sentences(block.marked)
     else:
         pieces = _cut(block.marked, LONGEST_CODE)
-    sentences = [Sentence(block.kind, piece, at == 0) for at, piece in enumerate(pieces)]
-    return list(_with_links(sentences, block)) if block.spans else sentences
+    if block.spans:
+        return list(_with_links(pieces, block))
+    return [Sentence(block.kind, piece, at == 0) for at, piece in enumerate(pieces)]
 
 
-def _with_links(sentences: list[Sentence], block: Block) -> Iterator[Sentence]:
+def _with_links(pieces: list[str], block: Block) -> Iterator[Sentence]:
     """A link that runs over several sentences belongs to each."""
     size = len(block.marked)
     waiting = deque((start + size, end + size, target) for start, end, target in block.spans)
     right = 0
-    for sentence in sentences:
-        left = block.marked.index(sentence.marked, right)
-        right = left + len(sentence.marked)
+    for at, piece in enumerate(pieces):
+        left = block.marked.index(piece, right)
+        right = left + len(piece)
         spans = []
         while waiting and waiting[0][0] < right:
             start, end, target = waiting[0]
@@ -170,7 +171,7 @@ def _with_links(sentences: list[Sentence], block: Block) -> Iterator[Sentence]:
             if end > right:
                 break
             waiting.popleft()
-        yield Sentence(sentence.kind, sentence.marked, sentence.opens_block, tuple(spans))
+        yield Sentence(block.kind, piece, at == 0, tuple(spans))
 
 
 def _cut(text: str, longest: int) -> list[str]:

@@ -1,6 +1,6 @@
 """Cleared HTML to a flat list of blocks.
 
-A walk over every node is slow in Python, and highlighted code is mostly nodes. Instead, marks go
+Gathering text node by node is slow in Python, and highlighted code is mostly nodes. So marks go
 into the tree at the edges of blocks, the parser joins all the text, and the marks split it again.
 """
 
@@ -13,19 +13,22 @@ from quoth.reading.definitions import join_definitions, mark_definitions
 from quoth.reading.links import lift_links, without_links
 from quoth.reading.machine_text import trim_machine_text
 from quoth.reading.maths import mark_scripts, spell_inline, spell_scripts
-from quoth.reading.regions import HEADINGS
+from quoth.reading.regions import HEADING_TAGS, HEADINGS
 from quoth.reading.tables import cells_of, covered_columns
-from quoth.reading.tree import select
 
 _EDGE = "\ufdd3"
 _BREAK = "\ufdd4"
 _SLOT = "\ufdd5"
 _BULLET = "\ufdd6"
 
-_BLOCKS = """
-    p, div, li, ul, ol, dl, dt, dd, section, article, aside, header, footer, main, blockquote,
-    figure, figcaption, details, summary, address, center, fieldset, legend, form, hr, hgroup,
-    table, caption, td, th, button, label[for]"""
+_BLOCKS = frozenset(
+    """
+    p div li ul ol dl dt dd section article aside header footer main blockquote figure figcaption
+    details summary address center fieldset legend form hr hgroup table caption td th button
+    """.split()  # noqa: SIM905
+)
+_INLINE_CODE = frozenset({"code", "tt", "kbd"})
+_STRUCTURED = frozenset({*HEADING_TAGS, "pre", "tr"})
 _LONGEST_CELL = 1500
 _LINES_IN_CODE = re.compile(f"\n?{_EDGE}(?:[{_EDGE}{GAP}]*{_EDGE})?\n?|{_BREAK}")
 _TOUCHING = re.compile(rf"{GAP}(?=\w+[ .(]+\w)")
@@ -44,16 +47,7 @@ def read_blocks(root: LexborNode, anchors: dict[int, str]) -> list[Block]:
     trim_machine_text(root)
     mark_scripts(root)
     mark_definitions(root)
-    for node in select(root, "br, img"):
-        node.insert_before(_BREAK if node.tag == "br" else GAP)
-    for node in select(root, "code, tt, kbd"):
-        node.insert_before(CODE_ON)
-        node.insert_after(CODE_OFF)
-    for node in root.css(_BLOCKS):
-        if node.mem_id != root.mem_id:
-            node.insert_before(_EDGE + _BULLET if node.tag == "li" else _EDGE)
-            node.insert_after(_EDGE)
-
+    structured, definitions = _mark_edges(root)
     covered = covered_columns(root)
     slots: dict[str, Block] = {}
 
@@ -62,17 +56,41 @@ def read_blocks(root: LexborNode, anchors: dict[int, str]) -> list[Block]:
         slots[name] = block
         return f"{_EDGE}{name}{_EDGE}"
 
-    for node in select(root, "dd"):
+    for node in definitions:
         if _closes_entry(node):
             node.insert_after(slot(Block(Kind.TERM_END, "")))
     # Innermost first, so that a row can tell that it holds a heading, code or another table.
-    for node in reversed(root.css(f"{HEADINGS}, dt[id], pre, tr")):
+    for node in reversed(structured):
         if block := _structured(node, anchors, covered):
             if node.mem_id == root.mem_id:
                 return [block]
             node.insert_before(slot(block))
             node.decompose(recursive=False)
     return _split(_joined(root.text()), slots)
+
+
+def _mark_edges(root: LexborNode) -> tuple[list[LexborNode], list[LexborNode]]:
+    """Returns the elements that may be blocks of their own kind, and the definitions."""
+    structured, definitions = [], []
+    # Marks go beside a node, where the walk has been or will pass over them as text.
+    for node in root.traverse():
+        tag = node.tag
+        if tag in _BLOCKS or (tag == "label" and "for" in node.attrs):
+            if node.mem_id != root.mem_id:
+                node.insert_before(_EDGE + _BULLET if tag == "li" else _EDGE)
+                node.insert_after(_EDGE)
+            if tag == "dd":
+                definitions.append(node)
+            elif tag == "dt" and "id" in node.attrs:
+                structured.append(node)
+        elif tag in _INLINE_CODE:
+            node.insert_before(CODE_ON)
+            node.insert_after(CODE_OFF)
+        elif tag in _STRUCTURED:
+            structured.append(node)
+        elif tag in ("br", "img"):
+            node.insert_before(_BREAK if tag == "br" else GAP)
+    return structured, definitions
 
 
 def _joined(text: str) -> str:

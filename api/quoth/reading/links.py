@@ -19,7 +19,7 @@ _KEPT_IN_TARGET = "%/:?#@!$&'*+,;="
 _TARGET = re.compile(rf"(?ai)(?:https?://(?!/)|mailto:|tel:|(?=/(?!/)))[\w.~{_KEPT_IN_TARGET}-]+")
 _MARKS = re.compile(f"{LINK_ON}([^{LINK_ON}{LINK_WORDS}]*){LINK_WORDS}|{LINK_OFF}")
 _NOT_WORDS = f" \n\t{GAP}{CODE_ON}{CODE_OFF}"
-_IN_CARDS = "a > div, a > p, a > h2, a > h3, a > h4, a > section, a > article, a > figure"
+_IN_CARDS = frozenset({"div", "p", "h2", "h3", "h4", "section", "article", "figure"})
 
 
 class Links(NamedTuple):
@@ -96,7 +96,6 @@ def _mark(root: LexborNode, links: list[LexborNode], path: str, site_url: str) -
     if head and (base := head.css_first("base[href]")):
         page = _resolve(page, base.attrs.get("href") or "") or page
     folder = page.rpartition("/")[0] + "/"
-    cards = {inner.parent for inner in root.css(_IN_CARDS)}
     for link in links:
         href, _, fragment = (link.attrs.get("href") or "").strip().partition("#")
         target = _resolve(page if href.startswith("?") else folder, href)
@@ -104,7 +103,8 @@ def _mark(root: LexborNode, links: list[LexborNode], path: str, site_url: str) -
             target = "/" + target.removeprefix(origin).lstrip("/")
         if target and fragment:
             target += "#" + quote(fragment, safe=_KEPT_IN_TARGET)
-        words = _words_of_card(link) if cards and link in cards else link
+        is_card = not _IN_CARDS.isdisjoint([child.tag for child in link.iter()])
+        words = _words_of_card(link) if is_card else link
         if words and 0 < len(target) <= _LONGEST_TARGET:
             words.insert_before(f"{LINK_ON}{target}{LINK_WORDS}")
             words.insert_after(LINK_OFF)

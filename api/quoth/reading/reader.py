@@ -142,8 +142,8 @@ def _nothing(path: str) -> bytes:
 
 def _drop_unseen(facts: dict[str, Any], body: LexborNode) -> None:
     # A title that repeats a hidden heading is still seen, in the browser's own tab.
-    names = ("description", "title") if body.css_first(f"h1 [{UNSEEN}]") else ("description",)
-    for name in names:
+    may_leak = "title" in facts and body.css_first(f"h1 [{UNSEEN}]")
+    for name in ("description", "title") if may_leak else ("description",):
         if repeats_unseen(facts.get(name, ""), body):
             del facts[name]
 

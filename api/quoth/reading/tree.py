@@ -7,7 +7,6 @@ page's tags, attributes and classes, and `select` spares the searches that the l
 import re
 from collections import defaultdict
 from functools import cache
-from itertools import chain
 from typing import NamedTuple, cast
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
@@ -34,23 +33,27 @@ class Tree(LexborHTMLParser):
 
     def take_stock(self) -> None:
         """Call this again after adding something that `select` has to find."""
-        elements = self.css("*")
+        tags: set[str | None] = set()
+        attributes: set[tuple[str, str | None]] = set()
+        for node in self.root.traverse() if self.root else ():
+            tags.add(node.tag)
+            attributes.update(node.attributes.items())
         values = defaultdict(list)
-        for name, value in set(chain.from_iterable([node.attributes.items() for node in elements])):
+        for name, value in attributes:
             values[name].append(value or "")
         self.classes = set(" ".join(values.get("class", ())).split())
         self._values = {name: " ".join(found).lower() for name, found in values.items()}
-        self._names = {node.tag for node in elements}
-        self._names.update(f".{name.lower()}" for name in self.classes)
-        self._names.update(f"[{name}]" for name in values)
+        self._names = tags | {f".{name.lower()}" for name in self.classes}
+        self._names |= {f"[{name}]" for name in values}
 
     def possible(self, selectors: str) -> str:
         """Those of a list of selectors that may match."""
-        return ", ".join(
+        possible = [
             selector
             for selector, names, values in _needs(selectors)
             if names <= self._names and all(part in self._values[name] for name, part in values)
-        )
+        ]
+        return ", ".join(possible)
 
 
 def tree_of(node: LexborNode) -> Tree:
