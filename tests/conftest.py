@@ -1,5 +1,6 @@
 import os
 import time
+from collections import Counter
 from contextlib import ExitStack, closing
 
 import pytest
@@ -14,6 +15,8 @@ for name in list(os.environ):
     if name.upper().startswith(("ANTHROPIC_", "QUOTH_")):
         del os.environ[name]
 os.environ["QUOTH_SEMANTIC"] = "false"
+# Hundreds of tests start Quoth, and each would compile it afresh.
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 
 settings.register_profile(
     "seeded",
@@ -95,3 +98,13 @@ def clear_of_midnight():
     """A server in another process has the real clock, and its day must outlast the test."""
     left_s = -time.time() % 86400
     time.sleep(left_s if left_s < 180 else 0)
+
+
+def pytest_terminal_summary(terminalreporter):
+    reports = terminalreporter.stats.get("skipped", [])
+    reasons = Counter(report.longrepr[2].removeprefix("Skipped: ") for report in reports)
+    if reasons:
+        terminalreporter.section("Not tested on this machine")
+        for reason, count in reasons.most_common():
+            terminalreporter.line(f"{count} skipped: {reason}")
+        terminalreporter.line("On Debian, .ci/run installs all that is missing.")

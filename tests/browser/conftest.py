@@ -1,10 +1,8 @@
-import os
-
 import pytest
 from playwright.sync_api import Error, expect, sync_playwright
 
 from tests.support.browser import Visitor, launch
-from tests.support.servers import ThreadServer
+from tests.support.servers import ThreadServer, missing
 from tests.support.sites import ROOT, run, write
 
 expect.set_options(timeout=15_000)
@@ -17,7 +15,7 @@ def browser():
         try:
             chromium = launch(playwright)
         except Error:
-            (pytest.fail if os.environ.get("CI") else pytest.skip)("Chromium is not installed")
+            missing("chromium")
         yield chromium
         chromium.close()
 

@@ -21,6 +21,14 @@ import uvicorn
 from quoth.home import Home
 from quoth.web.app import App
 
+_PACKAGES = {
+    "nginx": "nginx-light",
+    "rrsync": "rsync",
+    "systemd-analyze": "systemd",
+    "WebKitWebDriver": "webkit2gtk-driver",
+    "Xvfb": "xvfb",
+}
+
 
 def until(condition, timeout_s=30):
     deadline = time.monotonic() + timeout_s
@@ -34,8 +42,15 @@ def program(name):
     """CI installs every program, so only elsewhere may a missing one skip a test."""
     path = shutil.which(name) or shutil.which(name, path="/usr/sbin")
     if not path:
-        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{name} is not installed")
+        missing(name)
     return path
+
+
+def missing(name):
+    how = f"sudo apt-get install {_PACKAGES.get(name, name)}"
+    if name == "actionlint":
+        how = "micromamba install --channel conda-forge actionlint"
+    (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{name} is not installed. Run `{how}`.")
 
 
 def free_port():
