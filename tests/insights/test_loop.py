@@ -1,6 +1,7 @@
 """From a bad answer in the log to a fix, and to a test that keeps it fixed."""
 
 import asyncio
+import csv
 import io
 import json
 import random
@@ -174,3 +175,13 @@ def test_counts_cover_every_row_however_many_batches_they_fill():
         assert tally.questions == tally.total("unanswered") == file.getvalue().count("\n") - 1
         for kind in ("asked", "unanswered"):
             assert {each.question: each.count for each in tally.commonest(kind, 900)} == asked
+
+
+def test_any_text_stays_in_its_own_cell():
+    chance, file = random.Random(0), io.StringIO(newline="")
+    texts = ["a" + "".join(chance.choices('a,"\n;é ', k=12)) + "z" for _ in range(200)]
+    rows = [row(text, at=1767355261.9, note=text, first_text_ms=None) for text in texts]
+    assert list(through_csv(rows, file)) == rows
+    file.seek(1)
+    read = [(r["time"], r["question"], r["first_text_ms"], r["note"]) for r in csv.DictReader(file)]
+    assert read == [("2026-01-02T12:01:01+00:00", text, "", text) for text in texts]

@@ -3,7 +3,6 @@
 Questions and notes are anyone's text, so each format makes them inert in its own way.
 """
 
-import csv
 import json
 import re
 from collections.abc import Iterable, Iterator
@@ -25,6 +24,7 @@ _COLUMNS = (
     "time", "question", "page", "outcome", "mode", "reason", "cited", "cost_usd", "first_text_ms",
     "total_ms", "helpful", "note", "limit", "daily_budget_usd", "daily_answers",
 )  # fmt: skip
+_REMEMBERED = 10_000
 _VOTES = {True: "yes", False: "no", None: ""}
 _FORMULA = re.compile(r"([;\t\n])(?=[ \"\u3000]{0,100}[=+@＝＋－＠-])")
 
@@ -37,32 +37,32 @@ def as_html(report: Report, other_notes: Iterable[Note]) -> Iterator[str]:
 
 
 def through_csv(records: Iterable[Record], file: TextIO) -> Iterator[Record]:
-    """The same records, each written as it passes."""
+    """The same records, each written as it passes. The csv module takes twice as long."""
     # Without the byte order mark, Excel takes the file for a legacy charset.
-    file.write("\ufeff")
-    writer = csv.writer(file, quoting=csv.QUOTE_ALL)
-    writer.writerow(_COLUMNS)
-    repeated_cell = lru_cache(10_000)(_cell)
+    file.write("\ufeff" + _row(_COLUMNS))
+    repeated_cell = lru_cache(_REMEMBERED)(_cell)
+    plain_cell = lru_cache(_REMEMBERED, typed=True)(_plain)
+    minute_of = lru_cache(1)(_minute)
     for record in records:
-        writer.writerow(
-            (
-                datetime.fromtimestamp(int(record.at), UTC).isoformat(),
-                _cell(record.question),
-                repeated_cell(record.page),
-                record.outcome,
-                record.mode,
-                record.reason,
-                repeated_cell(" ".join(record.cited)),
-                f"{record.cost_microusd / 1e6:.6f}",
-                record.first_text_ms,
-                record.total_ms,
-                _VOTES[record.helpful],
-                record.note and _cell(record.note),
-                record.limit,
-                record.daily_budget_usd,
-                record.daily_answers,
-            )
+        minute, second = divmod(int(record.at), 60)
+        cells = (
+            f"{minute_of(minute)}:{second:02}+00:00",
+            _cell(record.question),
+            repeated_cell(record.page),
+            record.outcome,
+            record.mode,
+            record.reason or "",
+            repeated_cell(" ".join(record.cited)),
+            f"{record.cost_microusd / 1e6:.6f}",
+            plain_cell(record.first_text_ms),
+            str(record.total_ms),
+            _VOTES[record.helpful],
+            record.note and _cell(record.note),
+            record.limit,
+            plain_cell(record.daily_budget_usd),
+            plain_cell(record.daily_answers),
         )
+        file.write(_row(cells))
         yield record
 
 
@@ -80,10 +80,22 @@ def _words(text: str) -> tuple[str, ...]:
     return tuple(re.findall(r"\w+", inert(text).casefold()))
 
 
+def _row(cells: tuple[str, ...]) -> str:
+    return '"' + '","'.join(cells) + '"\r\n'
+
+
+def _minute(number: int) -> str:
+    return f"{datetime.fromtimestamp(number * 60, UTC):%Y-%m-%dT%H:%M}"
+
+
+def _plain(number: float | None) -> str:
+    return "" if number is None else str(number)
+
+
 def _cell(text: str) -> str:
     """No part may start a formula, even where a locale splits cells at semicolons or tabs."""
     text = text if text.isprintable() else inert(text)
-    return _FORMULA.sub(_disarm, f"\n{text.strip()}")[1:]
+    return _FORMULA.sub(_disarm, f"\n{text.strip()}")[1:].replace('"', '""')
 
 
 def _disarm(start: re.Match[str]) -> str:

@@ -12,7 +12,7 @@ from quoth.log.record import Record
 
 Kind = Literal["asked", "unanswered", "voted_down"]
 
-_BATCH = 2000
+_BATCH = 100  # More rows than this outlive the collector's young generations, which is slow.
 _SHORT_CHARS = 20
 _SCHEMA = """
     PRAGMA journal_mode = OFF;

@@ -6,7 +6,8 @@ from typing import Literal
 Outcome = Literal["grounded", "ungrounded", "error", "stopped"]
 
 
-@dataclass(frozen=True, slots=True)
+# Not frozen, which would add seconds to reading a million rows.
+@dataclass(slots=True)
 class Record:
     id: str
     at: float

@@ -7,6 +7,8 @@ upgrade. So a row keeps that format, and its caps are stored beside it in a form
 import sqlite3
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import MISSING, fields
+from operator import itemgetter
 from pathlib import Path
 from typing import Any, Protocol
 
@@ -21,7 +23,10 @@ LOG_FILE = "questions.sqlite"
 REDIS_PREFIX = "quoth:log:1:"
 REDIS_INDEX = f"{REDIS_PREFIX}by-time"
 _REDIS_CAPS = "quoth:caps:1:"
-_CAPS_TABLE = "CREATE TABLE IF NOT EXISTS caps_1 (id TEXT PRIMARY KEY, json TEXT) WITHOUT ROWID"
+# In order of time, as rows are read and swept.
+_CAPS_TABLE = """
+    CREATE TABLE IF NOT EXISTS caps_1 (at REAL, id TEXT, json TEXT, PRIMARY KEY (at, id))
+    WITHOUT ROWID"""
 _CAPS = ("limit", "daily_budget_usd", "daily_answers")
 _FORMATS = [
     [
@@ -29,6 +34,8 @@ _FORMATS = [
         "CREATE INDEX questions_by_time ON questions (at)",
     ]
 ]
+_DEFAULTS = {each.name: each.default for each in fields(Record) if each.default is not MISSING}
+_IN_ORDER = itemgetter(*(each.name for each in fields(Record)))
 _BATCH = 1000
 # One reply holds a batch, since the client spends more on parsing a reply than on its JSON.
 # Rows are swept oldest first: if the last one read is gone, so are all before it.
@@ -69,7 +76,7 @@ class SqliteLog:
         row, caps = stored(record)
         with self._use() as db, self._database.transaction():
             db.execute("REPLACE INTO questions VALUES (?, ?, ?)", (record.id, record.at, row))
-            db.execute("REPLACE INTO caps_1 VALUES (?, ?)", (record.id, caps))
+            db.execute("REPLACE INTO caps_1 VALUES (?, ?, ?)", (record.at, record.id, caps))
 
     def get(self, answer_id: str) -> Record | None:
         found = list(self._select("id = ?", answer_id))
@@ -81,9 +88,8 @@ class SqliteLog:
     def forget_before(self, start: float) -> None:
         if self._path.exists():
             with self._use() as db:
-                old = "FROM questions WHERE at < ?"
-                db.execute(f"DELETE FROM caps_1 WHERE id IN (SELECT id {old})", (start,))
-                if db.execute(f"DELETE {old}", (start,)).rowcount:
+                db.execute("DELETE FROM caps_1 WHERE at < ?", (start,))
+                if db.execute("DELETE FROM questions WHERE at < ?", (start,)).rowcount:
                     db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
 
     def close(self) -> None:
@@ -99,10 +105,10 @@ class SqliteLog:
     def _select(self, condition: str, value: str | float) -> Iterator[Record]:
         if not self._path.exists():
             return
-        query = "SELECT questions.json, caps_1.json FROM questions LEFT JOIN caps_1 USING (id)"
+        query = "SELECT questions.json, caps_1.json FROM questions LEFT JOIN caps_1 USING (at, id)"
         with self._use() as db:
             for row, caps in db.execute(f"{query} WHERE {condition}", (value,)):
-                yield _record(row, caps)
+                yield _record(orjson.loads(row), orjson.loads(caps or "{}"))
 
 
 class RedisLog:
@@ -120,14 +126,14 @@ class RedisLog:
 
     def get(self, answer_id: str) -> Record | None:
         row, caps = self._redis.mget(redis_keys(answer_id))
-        return _record(row, caps) if row else None
+        return _record(orjson.loads(row), orjson.loads(caps or "{}")) if row else None
 
     def since(self, start: float) -> Iterator[Record]:
         last = ""
         while batch := self._redis.eval(_NEXT_BATCH, 1, REDIS_INDEX, start, last):
             last, rows = batch
             for row, caps in orjson.loads(rows):
-                yield Record(**row, **caps)
+                yield _record(row, caps)
 
     def forget_before(self, start: float) -> None:
         oldest = {"byscore": True, "offset": 0, "num": _BATCH}
@@ -155,5 +161,6 @@ def stored(record: Record) -> tuple[str, str]:
     return orjson.dumps(row).decode(), orjson.dumps(caps).decode()
 
 
-def _record(row: str, caps: str | None) -> Record:
-    return Record(**orjson.loads(row), **orjson.loads(caps or "{}"))
+def _record(row: dict[str, Any], caps: dict[str, Any]) -> Record:
+    # Passing the fields by name takes three times as long.
+    return Record(*_IN_ORDER({**_DEFAULTS, **row, **caps}))
