@@ -34,6 +34,19 @@ def test_each_delta_is_passed_on_before_the_next_is_written(serve, claude):
         read_until(chunks, "event: done")
 
 
+def test_deltas_that_arrive_together_go_out_as_one_up_to_each_citation(serve, claude):
+    blocks = Text(["one ", "two."], [(0, 0, 1)]), Text([" Three", " four."]), Text([" Five."])
+    claude.will(lambda request: [b"".join(steps(request, *blocks))])
+    told = [data.get("text") or name for name, data in serve().ask().all if name != "html"]
+    assert told == ["sources", "one two.", "citation", " Three four. Five.", "done"]
+
+
+def test_text_that_arrives_with_an_error_is_kept(serve, claude):
+    claude.will(lambda request: [b"".join(steps(request, Text(["one ", "two", OVERLOADED])))])
+    answer = serve().ask()
+    assert (answer.text, answer.end["code"]) == ("one two", "upstream_error")
+
+
 def test_awkward_text_survives_a_byte_at_a_time(serve, claude):
     def bytewise(request):
         wire = b"".join(steps(request, Text(AWKWARD)))

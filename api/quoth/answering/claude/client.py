@@ -14,12 +14,15 @@ import anyio
 import httpx2
 import orjson
 
+from quoth.answering.claude.alarm import Alarm
+from quoth.answering.claude.frames import Frames
 from quoth.answering.claude.reply import CallFailed, Deadline, Json, Reply, apply
 from quoth.log.masking import mask
 from quoth.settings import Credentials
 
 _CONNECT_S = 4
 _THINKING = ("thinking", "redacted_thinking")
+_MALFORMED = (ValueError, LookupError, TypeError, AttributeError)
 _REMEDIES = {
     400: "Check the model, effort and max_tokens settings, and the account's spend limit.",
     401: "The key was rejected. Set a valid ANTHROPIC_API_KEY and restart.",
@@ -59,43 +62,36 @@ class Claude:
         deadline: Deadline,
         on_output: Callable[[], None] | None = None,
     ) -> AsyncGenerator[str | Json]:
-        """Yields each piece of text, and each citation once its block ends. Raises CallFailed."""
+        """Yields text as it arrives, and each citation once its block ends. Raises CallFailed."""
         now = asyncio.get_running_loop().time
         response = await self._send(body, reply, deadline)
-        frames = anthropic.AsyncStream.raw_events(response)
-        patience_s = deadline.first_text_s
+        chunks, alarm = response.aiter_bytes(), Alarm()
+        reading = _Reading(reply, deadline, on_output)
         try:
-            while True:
-                # The timeout must not span a yield, or it would cancel whoever reads us.
-                async with asyncio.timeout_at(min(deadline.silence, deadline.end)):
-                    frame = await anext(frames, None)
-                if frame is None:
+            while not reading.has_ended:
+                chunk = await alarm.wait(anext(chunks, None), min(deadline.silence, deadline.end))
+                if chunk is None:
                     raise CallFailed("interrupted", "the stream stopped early.", 0)
-                if not frame.data:
-                    continue
-                event = orjson.loads(frame.data)
-                if event["type"] == "message_stop":
-                    return
-                # Unless thinking is shown, nothing more comes until it is over.
-                thinks = event.get("content_block", {}).get("type") in _THINKING
-                is_output = thinks or event["type"] == "content_block_delta"
-                if is_output and on_output:
-                    on_output()
-                    on_output = None
-                if thinks:
-                    patience_s = max(deadline.first_text_s, deadline.stall_s)
-                for piece in apply(event, reply):
-                    patience_s = deadline.stall_s
+                pieces: list[str | Json] = []
+                try:
+                    has_output = reading.take(chunk, pieces)
+                except (CallFailed, *_MALFORMED):
+                    # What came before the fault is still part of the answer.
+                    for piece in pieces:
+                        yield piece
+                    raise
+                for piece in pieces:
                     yield piece
-                if is_output:
-                    deadline.silence = now() + patience_s
+                if has_output:
+                    deadline.silence = now() + reading.patience_s
         except TimeoutError:
             raise CallFailed("timeout", "the model went silent or took too long.") from None
         except (anthropic.APIConnectionError, httpx2.HTTPError) as error:
             raise CallFailed("interrupted", f"the connection broke: {error}", 0) from None
-        except (ValueError, LookupError, TypeError, AttributeError) as error:
+        except _MALFORMED as error:
             raise CallFailed("interrupted", f"the stream is malformed: {error!r}.") from None
         finally:
+            alarm.close()
             # A disconnect cancels this task, and with it any unshielded await.
             with anyio.CancelScope(shield=True):
                 await response.aclose()
@@ -122,6 +118,44 @@ class Claude:
             raise CallFailed("unreachable", detail, 0) from None
         assert isinstance(response, httpx2.Response)
         return response
+
+
+class _Reading:
+    """Turns a call's chunks into its reply."""
+
+    def __init__(
+        self, reply: Reply, deadline: Deadline, on_output: Callable[[], None] | None
+    ) -> None:
+        self.has_ended = False
+        self.patience_s = deadline.first_text_s  # How long the next silence may last.
+        self._reply = reply
+        self._deadline = deadline
+        self._on_output = on_output
+        self._frames = Frames()
+
+    def take(self, chunk: bytes, pieces: list[str | Json]) -> bool:
+        """Add to `pieces`, with neighbouring texts as one. Returns whether the model worked."""
+        deadline, has_output = self._deadline, False
+        for data in self._frames.feed(chunk):
+            event = orjson.loads(data)
+            if event["type"] == "message_stop":
+                self.has_ended = True
+                break
+            # Unless thinking is shown, nothing more comes until it is over.
+            thinks = event.get("content_block", {}).get("type") in _THINKING
+            if thinks:
+                self.patience_s = max(deadline.first_text_s, deadline.stall_s)
+            has_output = has_output or thinks or event["type"] == "content_block_delta"
+            if has_output and self._on_output:
+                self._on_output()
+                self._on_output = None
+            for piece in apply(event, self._reply):
+                self.patience_s = deadline.stall_s
+                if pieces and isinstance(piece, str) and isinstance(pieces[-1], str):
+                    pieces[-1] += piece
+                else:
+                    pieces.append(piece)
+        return has_output
 
 
 def _cause(error: anthropic.APIStatusError) -> str:
