@@ -24,6 +24,7 @@ CARET = "\ufdd7"  # Where an unfinished text goes on.
 _PROOF = str(secrets.randbits(48))
 _MARKER = re.compile(rf"{MARKER}{_PROOF}(\d+){MARKER}")
 _CJK = re.compile(r"[\u3000-\u9fff\uac00-\ud7af\uff00-\uffef]")
+_INLINE_MARK = re.compile(r"[\n*_`\[<&\\~]")
 _MARK_RUN = re.compile(r"\*+|_+")
 _OPEN_MARKS = re.compile(r"\\.|`+|\*+|~~")
 _LAST_MARKS = re.compile(r"(?<![*_~`\\])[*_~`\\]+\Z")
@@ -50,6 +51,8 @@ class Renderer:
     source_label: str = "Source"
     citations: dict[int, Citation] = field(default_factory=dict)
     hover_titles: bool = False
+    # The HTML of each run of text, as an open list or table is drawn again with every change.
+    _drawn: dict[tuple[str, bool], str] = field(default_factory=dict, init=False)
 
     def blocks(self, source: str, *, unfinished: bool = False) -> list[tuple[int, str]]:
         """Each top-level block's first line and HTML."""
@@ -58,16 +61,20 @@ class Renderer:
             if token.level == 0 and token.nesting >= 0 and token.map:
                 blocks.append((token.map[0], []))
             blocks[-1][1].append(token)
-        return [(line, _BLANK_HEAD.sub("", self._block(tokens))) for line, tokens in blocks]
+        # A finished text is drawn afresh, in case a later search has made a link live.
+        known, self._drawn = self._drawn if unfinished else {}, {}
+        return [(line, _BLANK_HEAD.sub("", self._block(tokens, known))) for line, tokens in blocks]
 
-    def _block(self, tokens: Sequence[Token]) -> str:
+    def _block(self, tokens: Sequence[Token], known: dict[tuple[str, bool], str]) -> str:
         # Lists are always loose. Otherwise a later blank line would reshape what was sent.
         html = []
         in_table = False
         for token in tokens:
             tag = "h3" if token.type.startswith("heading") else token.tag
             if token.type == "inline":
-                html.append(self._inline(token.children or [], in_table))
+                run = (token.content, in_table)
+                self._drawn[run] = known.get(run) or self._inline(*run)
+                html.append(self._drawn[run])
             elif token.type in ("fence", "code_block"):
                 code, markers = self._lifted(token.content)
                 pre = f'<pre tabindex="0" dir="ltr"><code>{code}</code></pre>'
@@ -86,11 +93,13 @@ class Renderer:
                 html.append(f"<{tag}{extra}{start}>")
         return "".join(html)
 
-    def _inline(self, tokens: Sequence[Token], in_table: bool) -> str:
+    def _inline(self, source: str, in_table: bool) -> str:
+        if not _INLINE_MARK.search(source):
+            return self._text(source)
         html = []
         links: list[str] = []  # The closing tag of each open link.
         waiting = ""
-        for token in tokens:
+        for token in _parser().inline.parse(source, _parser(), {}, []):
             if token.type == "link_open":
                 href = None if links else self.link(str(token.attrs["href"]))
                 links.append("</a>" if href else "")
@@ -110,11 +119,14 @@ class Renderer:
                 html.append(text)
                 waiting += markers
             else:
-                html.append(_MARKER.sub(self._marker, escape(token.content, quote=False)))
+                html.append(self._text(token.content))
             if waiting and not links:
                 html.append(waiting)
                 waiting = ""
         return "".join(html)
+
+    def _text(self, content: str) -> str:
+        return _MARKER.sub(self._marker, escape(content, quote=False))
 
     def _lifted(self, content: str) -> tuple[str, str]:
         """Escaped text without its markers, and the markers, to go after it."""
@@ -136,6 +148,8 @@ def _parser() -> MarkdownIt:
     parser = MarkdownIt("commonmark", {"html": False}).enable(["table", "strikethrough"])
     # These two let a later line change the meaning of an earlier one.
     parser.disable(["reference", "lheading"])
+    # Renderer parses each run of text itself, and only if it has changed.
+    parser.disable(["inline", "text_join", "html_block", "html_inline"])
     # Any link parses, so that a forbidden one is shown as its text and not as raw Markdown.
     setattr(parser, "validateLink", lambda url: True)  # noqa: B010
     parser.inline.ruler.before("emphasis", "emphasis_marks", _emphasis_marks)
