@@ -20,6 +20,7 @@ from quoth.indexing.writer import next_index
 from quoth.publishing.draft_files import keep_back
 from quoth.publishing.finish import Built, finish_pelican, store_index, warn_of_no_home_page
 from quoth.publishing.pelican import plugin
+from quoth.publishing.pelican.converted import reusing_markdown
 from quoth.publishing.pelican.defaults import content_folder, for_preview, for_production
 from quoth.publishing.pelican.drafts import drafts_files
 from quoth.publishing.pelican.faults import faults_of, plugin_faults, why_not_started, why_stopped
@@ -38,7 +39,8 @@ def build(home: Home) -> tuple[Built, str]:
     output = Path(settings["OUTPUT_PATH"])
     home.state_dir.mkdir(parents=True, exist_ok=True)
     with FileLock(home.state_dir / "build.lock"), TemporaryDirectory() as staging:
-        run = run_pelican(settings, Path(staging))
+        with reusing_markdown():
+            run = run_pelican(settings, Path(staging))
         built = finish_pelican(run)
         with next_index(home) as index_folder:
             summary = store_index(home, built, index_folder, output)

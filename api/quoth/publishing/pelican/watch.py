@@ -1,12 +1,14 @@
 """Building again whenever a source is saved."""
 
 import logging
+import os
 import subprocess
 import sys
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import watchfiles
 
@@ -15,6 +17,7 @@ from quoth.home import PELICAN_CONFIG, Home
 from quoth.indexing.store import Store
 from quoth.publishing.extras import has_ask_page
 from quoth.publishing.pelican.build import read_config
+from quoth.publishing.pelican.converted import FOLDER_VARIABLE
 from quoth.settings import SETTINGS_FILE
 
 logger = logging.getLogger("quoth")
@@ -51,9 +54,12 @@ def rebuilding(home: Home) -> Iterator[None]:
         is_output = any(map(path.is_relative_to, written))
         return (is_config or is_source) and ordinary(change, name) and not is_output
 
+    converted = TemporaryDirectory(prefix="quoth-")
+    env = os.environ | {FOLDER_VARIABLE: converted.name}
+
     def rebuild() -> None:
         # A process of its own, as Pelican and its plugins keep state, and may crash.
-        build = subprocess.run([sys.executable, "-m", "quoth", *command], cwd=home.folder)
+        build = subprocess.run([sys.executable, "-m", "quoth", *command], cwd=home.folder, env=env)
         if not _has_index(home):
             logger.warning("There is no site to serve yet. Save again to build it.")
             return
@@ -92,6 +98,7 @@ def rebuilding(home: Home) -> Iterator[None]:
     finally:
         stop.set()
         thread.join()
+        converted.cleanup()
 
 
 def _has_index(home: Home) -> bool:
