@@ -22,6 +22,7 @@ from quoth.web.guards import is_cross_site
 from quoth.web.health import watch_model
 from quoth.web.hosts import UNKNOWN_HOST
 from quoth.web.mcp_sessions import McpSessions
+from quoth.web.preview import PreviewFiles, preview_route
 from quoth.web.proxies import ProxyWatch
 from quoth.web.refused_origins import RefusedOrigins
 from quoth.web.routes import McpEndpoint, refusal_headers, router, stray_page
@@ -42,7 +43,12 @@ class App:
     """Raises QuothError if the settings, the index or the model's price will not do."""
 
     def __init__(
-        self, home: Home, clock: Callable[[], float] = time.time, *, on_loopback: bool = True
+        self,
+        home: Home,
+        clock: Callable[[], float] = time.time,
+        *,
+        on_loopback: bool = True,
+        is_preview: bool = False,
     ) -> None:
         home.current_index()
         self.services = Services(home, clock)
@@ -60,6 +66,7 @@ class App:
         self._api.include_router(router)
         self._api.state.mcp = McpSessions()
         self._on_loopback = on_loopback
+        self._is_preview = is_preview
         self._proxy_watch = ProxyWatch(self.services.warnings)
         self._refused_origins = RefusedOrigins(clock)
         self._compressor = Compressor()
@@ -97,11 +104,17 @@ class App:
             allow_origin_regex=served.origins.pattern,
             expose_headers=["Retry-After"],
         )
-        self._site_files = SiteFiles(served.site_folder, served.home, self._compressor)
+        self._site_files = (
+            PreviewFiles(served, self._compressor)
+            if self._is_preview
+            else SiteFiles(served.site_folder, served.home, self._compressor)
+        )
 
     def _route(self, served: Served, scope: Scope) -> ASGIApp:
         path, base, ask = scope["path"], unquote(served.site.base_path), unquote(served.ask_root)
         if path.startswith(f"{ask}/"):
+            if self._is_preview and (own := preview_route(served, path.removeprefix(f"{ask}/"))):
+                return own
             request = Request(scope)
             if scope["method"] == "POST":
                 self._proxy_watch.see(request, served)

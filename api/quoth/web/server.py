@@ -20,29 +20,32 @@ from quoth.web.streaming import GRACE_S
 
 _FOLDER_VARIABLE = "_QUOTH_WORKER_FOLDER"
 _ADDRESS_VARIABLE = "_QUOTH_WORKER_ADDRESS"
+_PREVIEW_VARIABLE = "_QUOTH_WORKER_PREVIEW"
 _STALLED_READER_MS = 30_000
+_OBJECTS_PER_COLLECTION = 10_000
 
 logger = logging.getLogger("quoth")
 
 
-def serve(home: Home, host: str, port: int, workers: int) -> None:
+def serve(home: Home, host: str, port: int, workers: int, *, is_preview: bool = False) -> None:
     """Runs until a signal, then lets the answers in flight finish."""
     home.current_index()  # Having nothing to serve matters more than a port that is taken.
     _allow_many_files()
     with _listen(host, port) as listener:
         # A name such as localhost has been resolved by now.
         bound, port = listener.getsockname()[:2]
-        app = App(home, on_loopback=is_loopback(bound))
+        app = App(home, on_loopback=is_loopback(bound), is_preview=is_preview)
         served, config = app.follower.served, _config(app, home.settings, workers)
         shown = f"[{host}]" if ":" in host else host
         address = f"http://{shown}:{port}{served.site.base_path}"
         logger.info("Quoth is serving %s: %s", address, served.describe())
         if workers == 1:
-            gc.freeze()
+            _collect_less()
             uvicorn.Server(config).run([listener])
             return
         os.environ[_FOLDER_VARIABLE] = str(home.folder)
         os.environ[_ADDRESS_VARIABLE] = bound
+        os.environ[_PREVIEW_VARIABLE] = "1" if is_preview else ""
         if not home.settings.secret:
             # Even a secret that could not be kept has to be the same in every worker.
             os.environ["QUOTH_SECRET"] = app.services.secrets[0]
@@ -54,9 +57,16 @@ def serve(home: Home, host: str, port: int, workers: int) -> None:
 def worker_app() -> App:
     start_logging()
     home = Home.open(Path(os.environ[_FOLDER_VARIABLE]))
-    app = App(home, on_loopback=is_loopback(os.environ[_ADDRESS_VARIABLE]))
-    gc.freeze()
+    on_loopback = is_loopback(os.environ[_ADDRESS_VARIABLE])
+    app = App(home, on_loopback=on_loopback, is_preview=bool(os.environ[_PREVIEW_VARIABLE]))
+    _collect_less()
     return app
+
+
+def _collect_less() -> None:
+    """One request to the model is thousands of objects, which go without the collector's help."""
+    gc.freeze()
+    gc.set_threshold(_OBJECTS_PER_COLLECTION)
 
 
 def _config(app: App, settings: Settings, workers: int) -> uvicorn.Config:
