@@ -6,13 +6,17 @@ import subprocess
 import threading
 import time
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
+from functools import partial
+from pathlib import Path
 from statistics import median
 from typing import Any
 
 import aiohttp
 import psutil
 
+from bench.rounds import ROUNDS, alternate, median_and_range
 from bench.sites import Sites, home_for, index, peers
 from tests.support import fake_claude
 from tests.support.fake_claude import KEY, FakeClaude, Text
@@ -20,7 +24,6 @@ from tests.support.servers import ProcessServer, free_port, is_listening, until
 
 DELTAS = 300
 AT_ONCE = 30
-ROUNDS = 3
 OPEN_STREAMS = 1000
 _SECTION = """To turn it on, open the **settings** page and choose the option that suits your \
 workload. The change takes effect for new requests only, so restart `worker` afterwards.
@@ -41,7 +44,7 @@ service restart worker
 
 
 def relay(sites: Sites) -> Iterator[str]:
-    with _quoth(sites) as (server, claude, questions):
+    with _quoth(*sites.large()) as (server, claude, questions):
         claude.default = _markdown_answer
         port = free_port()
         with subprocess.Popen(
@@ -49,19 +52,21 @@ def relay(sites: Sites) -> Iterator[str]:
         ) as node:
             try:
                 until(lambda: is_listening(port))
-                relays = [(server.process.pid, server.url), (node.pid, f"http://127.0.0.1:{port}")]
-                rounds = [
-                    [_cpu_ms(pid, url, questions[:AT_ONCE]) for pid, url in relays]
-                    for _ in range(1 + ROUNDS)
-                ]
+                asked = questions[:AT_ONCE]
+                ours = partial(_cpu_ms, server.process.pid, server.url, asked)
+                theirs = partial(_cpu_ms, node.pid, f"http://127.0.0.1:{port}", asked)
+                for warm_up in (ours, theirs):
+                    warm_up()
+                pairs = alternate(ours, theirs)
             finally:
                 node.kill()
-    ours, theirs = map(median, zip(*rounds[1:], strict=True))
-    yield f"{ours:.0f} ms of CPU an answer, the AI SDK {theirs:.0f} ms: {ours / theirs:.2f} times"
+    our_ms, their_ms = (median_and_range(each, 0) for each in zip(*pairs, strict=True))
+    ratio = median_and_range(mine / peer for mine, peer in pairs)
+    yield f"{our_ms} ms of CPU an answer, the AI SDK {their_ms} ms: {ratio} times"
 
 
 def first_text(sites: Sites) -> Iterator[str]:
-    async def compare(url: str, claude: Any, questions: list[str]) -> list[float]:
+    async def added_ms(url: str, claude: Any, questions: list[str]) -> float:
         headers = {"Authorization": f"Bearer {KEY}", "anthropic-version": "2026-10-21"}
         added = []
         async with aiohttp.ClientSession(headers=headers) as session:
@@ -74,16 +79,34 @@ def first_text(sites: Sites) -> Iterator[str]:
                     await response.read()
                 return elapsed
 
-            for question in questions * 2:
+            for question in questions:
                 through = await seconds(f"{url}/ask/stream", {"question": question})
                 direct = await seconds(f"{claude.url}/v1/messages", claude.requests[-1])
                 added.append(1000 * (through - direct))
-        return added
+        return median(added)
 
-    with _quoth(sites) as (server, claude, questions):
+    with _quoth(*sites.large()) as (server, claude, questions):
         claude.default = fake_claude.says(Text(["First", 0.02, " words."]))
-        added = asyncio.run(compare(server.url, claude, questions))
-    yield f"{median(added):.1f} ms later than sending the same request straight to the fake Claude"
+        # Each round has questions of its own, or the later ones would find their passages cached.
+        shares = [questions[start::ROUNDS] for start in range(ROUNDS)]
+        rounds = [asyncio.run(added_ms(server.url, claude, share)) for share in shares]
+    added = median_and_range(rounds, 1)
+    yield f"{added} ms later than sending the same request straight to the fake Claude"
+
+
+def worker(sites: Sites) -> Iterator[str]:
+    """A worker that has answered both ways, and so holds the SDK and the embedding model."""
+    # Without the question sets, the large site is Python's documentation.
+    with _quoth(*Sites(None).large()) as (server, claude, questions):
+        claude.default = _markdown_answer
+        _cpu_ms(server.process.pid, server.url, questions[:AT_ONCE])
+        claude.default = fake_claude.Status(400, "invalid_request_error")
+        with ThreadPoolExecutor(AT_ONCE) as threads:
+            assert {each.end["mode"] for each in threads.map(server.ask, questions)} == {"quotes"}
+        process = psutil.Process(server.process.pid)
+        has_model = any("onnxruntime" in mapped.path for mapped in process.memory_maps())
+        mib = process.memory_info().rss / 2**20
+    yield f"{mib:.0f} MiB on python3.11-doc, {'with' if has_model else 'without'} the model"
 
 
 def streams(sites: Sites) -> Iterator[str]:
@@ -104,15 +127,14 @@ def streams(sites: Sites) -> Iterator[str]:
             whole = sum([b'"mode":"claude"' in await each.content.read() for each in responses])
         return f"{whole:,} of {OPEN_STREAMS:,} finished, {kib:.0f} KiB each, {idle}% CPU in silence"
 
-    with _quoth(sites) as (server, claude, questions):
+    with _quoth(*sites.large()) as (server, claude, questions):
         _cpu_ms(server.process.pid, server.url, questions)
         claude.default = fake_claude.says(Text(["First", gate, " words."], [(0, 0, 1)]))
         yield asyncio.run(hold(server.url, questions, psutil.Process(server.process.pid)))
 
 
 @contextmanager
-def _quoth(sites: Sites) -> Iterator[tuple[Any, Any, list[str]]]:
-    name, site, questions = sites.large()
+def _quoth(name: str, site: Path, questions: list[str]) -> Iterator[tuple[Any, Any, list[str]]]:
     index(name, site)
     roomy = ("VISITOR_BURST", "VISITOR_PER_DAY", "DAILY_ANSWERS", "DAILY_BUDGET_USD")
     with closing(FakeClaude()) as claude:
