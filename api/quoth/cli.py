@@ -130,7 +130,7 @@ def serve(dest: Path | str | None, host: str, port: int, workers: int, watch: bo
             stack.enter_context(rebuilding(home))
         elif dest:
             _warn_of_key_left_behind(home)
-        run_server(home, host, port, workers)
+        run_server(home, host, port, workers, is_preview=watch)
 
 
 @quoth.command()
