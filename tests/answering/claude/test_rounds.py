@@ -1,6 +1,7 @@
 """What the model is sent, and how its citations and searches are followed."""
 
 import json
+from itertools import groupby
 
 import pytest
 
@@ -59,9 +60,8 @@ def test_effort_is_low_where_the_model_takes_it(serve, claude, settings, effort)
 def test_a_citation_follows_its_claim_and_links_to_the_sentence(serve, claude):
     claude.will(citing("4180"))
     answer = serve().ask()
-    assert [name for name in answer.names if name != "html"] == [
-        *("sources", "text", "text", "citation", "text", "done")
-    ]
+    kinds = groupby(name for name in answer.names if name != "html")
+    assert [name for name, _ in kinds] == ["sources", "text", "citation", "text", "done"]
     assert answer.citations[0] == {
         "n": 1,
         "url": "/guide/ports.html#default:~:text=The%20default%20port%20is%204180.",

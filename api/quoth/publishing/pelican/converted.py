@@ -12,10 +12,10 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-import markdown.extensions
+import markdown.extensions  # type: ignore[import-untyped]
 import orjson
 import pelican.plugins.signals as signals
-from pelican import readers
+import pelican.readers as readers
 
 from quoth import files
 
