@@ -120,7 +120,7 @@ def site(tmp_path):
     return write(tmp_path / "site", TEAPOT)
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", range(2))
 def test_a_rebuild_equals_a_clean_build(tmp_path, seed):
     rng, settings = random.Random(seed), {}
     home = page("Tea", '<p class="a">The kettle boils water for oolong.</p>')

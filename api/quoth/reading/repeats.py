@@ -16,10 +16,12 @@ _COPIED_SHARE = 0.7
 def find_copies(documents: list[Document], site_url: str) -> dict[str, Document]:
     """The page to keep in place of each copy, by the copy's path."""
     originals = _by_canonical(documents, site_url)
+    outlines = Counter(map(_outline, documents))
+    alike = (page for page in documents if outlines[_outline(page)] > 1)
     first: dict[int, Document] = {}
-    for document in sorted(documents, key=lambda page: (page.path.count("/"), len(page.path))):
+    for document in sorted(alike, key=lambda page: (page.path.count("/"), len(page.path))):
         if document.path not in originals:
-            content = hash((_edition(document), document.title, *(b.text for b in document.blocks)))
+            content = hash((_outline(document), *(block.text for block in document.blocks)))
             if first.setdefault(content, document) is not document:
                 originals[document.path] = first[content]
     return {copy: originals.get(kept.path, kept) for copy, kept in originals.items()}
@@ -70,7 +72,7 @@ def _compilations(documents: list[Document]) -> set[str]:
             if text in owners:
                 taken[owners[text]] += size
         # Short pages share stock sentences, so they count only if their title is repeated too.
-        headings = {block.text for block in document.blocks if block.kind == Kind.HEADING}
+        headings = _headings(document) if len(taken) >= 2 else set()
         whole = [
             sized[owner][1].title in headings
             for owner, size in taken.items()
@@ -111,6 +113,11 @@ def _edition(document: Document) -> tuple[str, str]:
     return document.version, tag_key(document.lang)
 
 
+def _outline(document: Document) -> tuple[tuple[str, str], str, int]:
+    """What copies share, that can be told without going through their text."""
+    return _edition(document), document.title, len(document.blocks)
+
+
 def _by_canonical(documents: list[Document], site_url: str) -> dict[str, Document]:
     """A canonical link is only a claim: a template may give every page the same one."""
     addresses = Addresses(documents, site_url)
@@ -138,8 +145,14 @@ def _adds_nothing(document: Document, known: set[str]) -> bool:
     return own < min(_TELLING_CHARS, sum(map(len, texts)) / 4)
 
 
+def _headings(document: Document) -> set[str]:
+    return {block.text for block in document.blocks if block.kind == Kind.HEADING}
+
+
 def _telling(document: Document) -> dict[int, int]:
-    texts = (block.text for block in document.blocks if block.kind != Kind.HEADING)
+    # Taking its marks out never makes a text longer.
+    long = (block for block in document.blocks if len(block.marked) >= _TELLING_CHARS)
+    texts = (block.text for block in long if block.kind != Kind.HEADING)
     return {hash(text): len(text) for text in texts if len(text) >= _TELLING_CHARS}
 
 

@@ -2,6 +2,7 @@
 
 import logging
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 from functools import partial
@@ -55,9 +56,15 @@ def public_files(folder: Path, home: Home, hidden: re.Pattern[str] | None = None
 
     A dot that `hidden` matches does not make a dotfile.
     """
+    return _public(folder, files.walk(folder), home, hidden)
+
+
+def _public(
+    folder: Path, found: Iterable[str], home: Home, hidden: re.Pattern[str] | None
+) -> list[str]:
     folder = folder.resolve()
     paths = []
-    for path in files.walk(folder):
+    for path in found:
         file = folder / path
         plain = hidden.sub("", path) if hidden else path
         real = file.resolve() if file.is_symlink() and file.exists() else folder / plain
@@ -69,8 +76,8 @@ def public_files(folder: Path, home: Home, hidden: re.Pattern[str] | None = None
 def html_files(folder: Path, home: Home) -> list[str]:
     """Not counting Quoth's own page, in any language."""
     own = re.compile(rf"{re.escape(home.settings.ask_path)}/index(\.[\w-]+)?\.html")
-    paths = public_files(folder, home)
-    return [p for p in paths if is_html(p) and not own.fullmatch(p)]
+    pages = (path for path in files.walk(folder) if is_html(path) and not own.fullmatch(path))
+    return _public(folder, pages, home, None)
 
 
 def is_included(path: str, home: Home) -> bool:
