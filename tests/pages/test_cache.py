@@ -1,5 +1,6 @@
 import logging
 import random
+import re
 import shutil
 import sqlite3
 from contextlib import closing
@@ -225,3 +226,15 @@ def test_warnings_are_the_same_from_the_cache(tmp_path, site, caplog):
         build(tmp_path, site)
     assert len(caplog.messages) == 4
     assert caplog.messages[:2] == caplog.messages[2:]
+
+
+def test_rows_that_sqlite_has_moved_leave_no_copy(tmp_path):
+    shelf, rng, live = cache.Shelf(tmp_path / "cache", "preview"), random.Random(1), set()
+    for _ in range(30):
+        with cache.open_cache(shelf, cache.Form.READ) as kept:
+            for _ in range(60):
+                live.add(path := str(rng.randrange(400)))
+                kept.put(path, b"", f"<{path}>".encode() * rng.randint(5, 900))
+            live -= set(rng.sample(sorted(live), 15))
+            kept.keep_only(live)
+        assert set(re.findall(r"<(\d+)><\1><\1>", shelf.file.read_text("latin-1"))) == live

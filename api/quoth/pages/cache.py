@@ -27,7 +27,6 @@ _SETUP = """
     PRAGMA page_size = 16384;
     PRAGMA synchronous = OFF;
     PRAGMA secure_delete = ON;
-    PRAGMA temp_store = MEMORY;
 """
 _TABLE = """
     CREATE TABLE forms (
@@ -71,6 +70,7 @@ class Cache:
     def __init__(self, shelf: Shelf, form: Form) -> None:
         self._shelf, self._form = shelf, form
         self._db: sqlite3.Connection | None = None
+        self._has_erased = False
         for _ in range(2):  # The first attempt removes a file that is of no use.
             if not self._db:
                 with self._discarding_on_error():
@@ -130,12 +130,16 @@ class Cache:
                 rows = self._db.execute("SELECT rowid, shelf, form, path FROM forms").fetchall()
                 unwanted = [(rowid,) for rowid, *row in rows if is_unwanted(*row)]
                 self._db.executemany("DELETE FROM forms WHERE rowid = ?", unwanted)
+                self._has_erased = self._has_erased or bool(unwanted)
 
     def close(self) -> None:
         """Saves what was done, even by a build that was stopped."""
         if self._db:
             with self._discarding_on_error():
                 self._db.commit()
+                if self._has_erased:
+                    # Even with secure_delete, a row that SQLite once moved may have left a copy.
+                    self._db.execute("VACUUM")
                 self._db.close()
 
     @contextmanager
