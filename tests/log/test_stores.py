@@ -46,4 +46,4 @@ def test_rows_of_one_moment_are_each_read_once_while_a_server_sweeps(tmp_path, s
             reading = log.since(0)
             next(reading)
             log.forget_before(1)
-            assert list(reading) == records[1:1000] + records[1100:]
+            assert list(reading) == records[1:250] + records[1100:]

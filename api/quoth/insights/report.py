@@ -36,7 +36,7 @@ _EFFORTS: dict[Kind, Effort] = {
     "unanswered": Effort(400, 150),
     "voted_down": Effort(100, 50),
 }
-_LARGE_LOG_DIVISOR = 5  # Reading a large log takes most of the time that a report may.
+_LARGE_LOG_DIVISOR = 7  # Reading a large log takes most of the time that a report may.
 
 
 @dataclass(frozen=True)

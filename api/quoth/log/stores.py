@@ -8,6 +8,7 @@ import sqlite3
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import MISSING, fields
+from functools import cache
 from operator import itemgetter
 from pathlib import Path
 from typing import Any, Protocol
@@ -36,7 +37,7 @@ _FORMATS = [
 ]
 _DEFAULTS = {each.name: each.default for each in fields(Record) if each.default is not MISSING}
 _IN_ORDER = itemgetter(*(each.name for each in fields(Record)))
-_BATCH = 1000
+_BATCH = 250
 # One reply holds a batch, since the client spends more on parsing a reply than on its JSON.
 # Rows are swept oldest first: if the last one read is gone, so are all before it.
 _NEXT_BATCH = f"""
@@ -106,9 +107,10 @@ class SqliteLog:
         if not self._path.exists():
             return
         query = "SELECT questions.json, caps_1.json FROM questions LEFT JOIN caps_1 USING (at, id)"
+        caps_in = cache(lambda caps: orjson.loads(caps or "{}"))  # Few of them differ.
         with self._use() as db:
             for row, caps in db.execute(f"{query} WHERE {condition}", (value,)):
-                yield _record(orjson.loads(row), orjson.loads(caps or "{}"))
+                yield _record(orjson.loads(row), caps_in(caps))
 
 
 class RedisLog:
