@@ -31,6 +31,7 @@ def is_read(part, head="", **options):
     [
         ".x, .box > .a { DISPLAY: None }",
         "#it { visibility: hidden }",
+        ":is(.x, main) .a { display: none }",
         ".box { visibility: hidden } .a { visibility: inherit }",
         ".box { display: none; visibility: hidden } .a { visibility: visible }",
         ".a { position: absolute; left: -9999px }",

@@ -34,6 +34,8 @@ _STATE_CLASS = re.compile(
 _OLD_PSEUDO_ELEMENTS = frozenset({"before", "after", "first-line", "first-letter"})
 _TAKE_SELECTORS = frozenset({"is", "where", "not", "has"})
 _MOST_NESTED = 200
+# Where one of these opens a compound, lexbor tries only the nearest ancestor. `*` mends that.
+_BARE_CHOICE = re.compile(r"(?<![^\s>+~(,])(?=:(?:is|where)\()")
 
 
 @dataclass(frozen=True, slots=True)
@@ -88,7 +90,7 @@ def describe(text: str) -> Selector:
             subject = f".{token.value}"
         elif token.type == "ident" and before != ":":
             subject = token.lower_value
-    return Selector(text, frozenset(classes), subject)
+    return Selector(_BARE_CHOICE.sub("*", text), frozenset(classes), subject)
 
 
 def is_pseudo_element(tokens: Tokens) -> bool:
