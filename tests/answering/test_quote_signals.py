@@ -34,8 +34,6 @@ def asked(tmp_path_factory):
     found = {footing: [] for footing in get_args(Footing)}
     with pytest.MonkeyPatch.context() as patch:
         patch.delenv("QUOTH_SEMANTIC")
-        # Or a slow machine would read fewer sentences.
-        patch.setattr("quoth.answering.quotes.meaning._MOST_CPU_S", math.inf)
         for source in SETS:
             folder, site = tmp_path_factory.mktemp(source.name), source / "site"
             pages = {file.relative_to(site): file.read_bytes() for file in site.rglob("*.html")}
@@ -53,7 +51,7 @@ def with_meaning(index, cases, footing):
     for each in examples(index, cases):
         if each.candidates and footing_of(index, each.query, each.candidates) == footing:
             texts = shortlist(index, each.candidates, weights_for(footing).shortlist)
-            read = read_meaning(index.embedder, asked_in(index, each.query), texts, 60)
+            read = read_meaning(index.embedder, asked_in(index, each.query), texts, math.inf)
             yield each._replace(candidates=read)
 
 
