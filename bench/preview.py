@@ -9,6 +9,8 @@ from pathlib import Path
 from subprocess import run
 from tempfile import TemporaryDirectory
 
+import psutil
+
 from bench.rounds import ROUNDS, median_and_range
 from bench.sites import Sites
 from quoth.home import Home
@@ -30,8 +32,9 @@ def preview(sites: Sites) -> Iterator[str]:
     with TemporaryDirectory() as temporary:
         home = _site(archive, Path(temporary, "site"))
         with closing(ProcessServer(home, "--watch")) as server:
-            waits = [_seconds_after_save(server, f"Saved {n} times.") for n in range(ROUNDS)]
-    yield f"{median_and_range(waits, 1)} s from a save until the new page and its index are served"
+            saves = [_save(server, f"Saved {n} times.") for n in range(ROUNDS)]
+    wait_s, cpu_s = (median_and_range(each, 1) for each in zip(*saves, strict=True))
+    yield f"{wait_s} s from a save to the new page and its index, and {cpu_s} s of CPU"
 
 
 def _site(archive: Path, home: Path) -> Path:
@@ -41,11 +44,20 @@ def _site(archive: Path, home: Path) -> Path:
     return home
 
 
-def _seconds_after_save(server: ProcessServer, sentence: str) -> float:
-    home = Home.open(server.folder)
-    before, started = home.current_index(), time.perf_counter()
+def _save(server: ProcessServer, sentence: str) -> tuple[float, float]:
+    """The seconds until the sentence is served, and the CPU that its build took."""
+    process, home = psutil.Process(server.process.pid), Home.open(server.folder)
+
+    def builds_cpu_s() -> float:
+        times = process.cpu_times()
+        return float(times.children_user + times.children_system)
+
+    index, cpu_s, started = home.current_index(), builds_cpu_s(), time.perf_counter()
     with (server.folder / _POST).open("a") as post:
         post.write(f"\n\n{sentence}\n")
-    until(lambda: home.current_index() != before, _LONGEST_BUILD_S)
+    until(lambda: home.current_index() != index, _LONGEST_BUILD_S)
     assert sentence in server.http.get(_POST_URL).text
-    return time.perf_counter() - started
+    wait_s = time.perf_counter() - started
+    # A process's time counts as its parent's only once it has ended.
+    until(lambda: builds_cpu_s() > cpu_s)
+    return wait_s, builds_cpu_s() - cpu_s
