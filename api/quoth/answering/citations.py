@@ -31,9 +31,12 @@ class Citer:
         return self.url(page) + (f"#{quote(anchor, safe='')}" if anchor else "")
 
     def sources(self, ranked: list[int]) -> Sources:
-        pages = {page.url: page for page in map(self._index.page_of, ranked)}
-        best = list(pages.values())[:MOST_SOURCES]
-        return Sources([Source(self.url(page), page.title) for page in best])
+        best: dict[str, Page] = {}
+        for page in map(self._index.page_of, ranked):
+            best[page.url] = page
+            if len(best) == MOST_SOURCES:
+                break
+        return Sources([Source(self.url(page), page.title) for page in best.values()])
 
     def cite(self, passage_id: int, first: int, last: int) -> Citation:
         """Cite a passage's sentences, from one position to another."""

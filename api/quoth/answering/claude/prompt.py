@@ -40,6 +40,7 @@ _SEARCH = (
     "- Before saying that the site lacks something, search for it, without announcing that you "
     "will. The site's language is {lang}.\n"
 )
+_TABLE_KINDS = (Kind.HEADER, Kind.ROW)
 _TAKES_NO_EFFORT = re.compile(r"claude-(3|haiku-4|sonnet-4-(5|0|\d{8})|opus-4-(1|0|\d{8}))")
 
 
@@ -187,8 +188,9 @@ def _title(page: Page, passage: Passage) -> str:
 
 
 def _shown(sentence: Sentence) -> str:
-    in_table = sentence.kind in (Kind.HEADER, Kind.ROW)
-    text = sentence.text.replace("\t", " | ") if in_table else sentence.text
+    text = sentence.text.replace("\t", " | ") if sentence.kind in _TABLE_KINDS else sentence.text
+    if not sentence.spans:
+        return text
     links = [f"[{words}]({target})" for words, target in sentence.links if target not in text]
     return f"{text} (Links: {', '.join(dict.fromkeys(links))})" if links else text
 
