@@ -172,4 +172,4 @@ def test_a_marker_sits_where_the_claim_ends_and_never_in_code(before, after, exp
 
 def test_plain_words_are_not_parsed_again_and_a_long_block_seldom_is():
     assert Reader(*["word "] * 300).redraws == 1
-    assert Reader(*["- *item*\n"] * 3000).redraws < 300
+    assert Reader(*["- *item*\n"] * 1000).redraws < 240

@@ -108,4 +108,4 @@ def _try_ledger(home: Home) -> None:
 def _try_log(home: Home) -> None:
     if home.settings.question_log:
         with closing(open_log(home)) as log:
-            log.since(time.time())
+            log.get("")

@@ -53,4 +53,5 @@ def test_a_burst_into_silence_makes_few_calls(serve, claude, clock, silence):
     claude.default = silence
     assert burst([server], 150, visitor) == {"unavailable": 150}
     assert len(claude.requests) <= 18
-    until(lambda: spent(server.folder, clock.now).answers == len(claude.requests))
+    # On a busy machine, a call can time out before the fake has read it.
+    until(lambda: len(claude.requests) <= spent(server.folder, clock.now).answers <= 18)
