@@ -34,8 +34,10 @@ def test_the_open_page_follows_each_save_and_keeps_its_conversation(tmp_path, ke
         expect(visitor.answer).to_contain_text("two minutes")
 
     assert not any(b"preview" in file for file in snapshot(tmp_path / "output").values())
+    assert any(tmp_path.glob(".quoth/.quoth-converted/*"))
     server.process.send_signal(signal.SIGINT)
     server.process.wait(20)
+    assert not (tmp_path / ".quoth/.quoth-converted").exists()
 
     plain = keep(ThreadServer(tmp_path))
     assert "preview" not in plain.http.get("/brewing.html").text

@@ -2,13 +2,13 @@
 
 import logging
 import os
+import shutil
 import subprocess
 import sys
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import watchfiles
 
@@ -19,6 +19,9 @@ from quoth.publishing.extras import has_ask_page
 from quoth.publishing.pelican.build import read_config
 from quoth.publishing.pelican.converted import FOLDER_VARIABLE
 from quoth.settings import SETTINGS_FILE
+
+# In the state folder. The prefix makes it one of STATE_NAMES, so that it is never served.
+_CONVERTED = ".quoth-converted"
 
 logger = logging.getLogger("quoth")
 
@@ -54,8 +57,10 @@ def rebuilding(home: Home) -> Iterator[None]:
         is_output = any(map(path.is_relative_to, written))
         return (is_config or is_source) and ordinary(change, name) and not is_output
 
-    converted = TemporaryDirectory(prefix="quoth-")
-    env = os.environ | {FOLDER_VARIABLE: converted.name}
+    converted = home.state_dir / _CONVERTED
+    # A server that was killed has left its own behind.
+    shutil.rmtree(converted, ignore_errors=True)
+    env = os.environ | {FOLDER_VARIABLE: str(converted)}
 
     def rebuild() -> None:
         # A process of its own, as Pelican and its plugins keep state, and may crash.
@@ -98,7 +103,7 @@ def rebuilding(home: Home) -> Iterator[None]:
     finally:
         stop.set()
         thread.join()
-        converted.cleanup()
+        shutil.rmtree(converted, ignore_errors=True)
 
 
 def _has_index(home: Home) -> bool:
