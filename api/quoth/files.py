@@ -3,7 +3,6 @@
 import os
 import secrets
 from collections.abc import Iterator
-from functools import partial
 from pathlib import Path
 
 from quoth.errors import QuothError
@@ -31,12 +30,6 @@ def replace(path: Path, content: bytes) -> None:
         unfinished.replace(path)
     finally:
         unfinished.unlink(missing_ok=True)
-
-
-def export(path: Path, content: bytes) -> None:
-    """Write where the owner said, even to a pipe. A new file is for their eyes only."""
-    with open(path, "wb", opener=partial(os.open, mode=0o600)) as file:
-        file.write(content)
 
 
 def walk(folder: Path) -> Iterator[str]:
