@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 import regex
 
+from quoth.indexing.contrasts import contrast
 from quoth.indexing.query import LONGEST_MEANING
 from quoth.pages.analyser import fold, is_stop, split_words, term_of
 from quoth.pages.languages import LATIN, LIGHT_WORDS, latin_language
@@ -18,6 +19,7 @@ _LEAST_SHARED = 0.8  # Of the terms of either, where there is no model.
 _SAME_WORD = 0.5
 _RELATED_WORD = 0.25
 _WORD = regex.compile(r"[\w']+")
+_PLAIN_WORD = regex.compile(r"[\w']+(?:\.\d+)*[+#]*")  # Such as 2.1 and C++.
 
 
 @dataclass(frozen=True)
@@ -31,7 +33,7 @@ class Wording:
 def wording_of(text: str, latin: str, embedder: "Embedder | None") -> Wording:
     """`latin` is the site's language."""
     text = text[:LONGEST_MEANING].replace("’", "'")
-    plain = " ".join(_WORD.findall(fold(text.lower()))) or text.strip()
+    plain = " ".join(_PLAIN_WORD.findall(fold(text.lower()))) or text.strip()
     words = [(word.span(), _terms(word[0], latin)) for word in _WORD.finditer(text)]
     terms = frozenset(term for _, found in words for term in found)
     tag = next(tag for tag, name in LATIN.items() if name == latin)
@@ -56,6 +58,13 @@ def sameness(
     """
     if asked.plain == known.plain:
         return 1
+    likeness = _likeness(asked, known, embedder, is_other)
+    return 0 if not likeness or contrast(asked.plain.split(), known.plain.split()) else likeness
+
+
+def _likeness(
+    asked: Wording, known: Wording, embedder: "Embedder | None", is_other: Callable[[str], bool]
+) -> float:
     if not (embedder and asked.reading and known.reading):
         shared = len(asked.terms & known.terms) / (len(asked.terms | known.terms) or 1)
         return shared if shared >= _LEAST_SHARED else 0
