@@ -3,6 +3,7 @@ import json
 import pytest
 
 from quoth.errors import QuothError
+from quoth.indexing.pins import page_of, section_of, url_to_pin
 from quoth.settings import load_settings
 from tests.support.fake_claude import results_in
 from tests.support.sites import TEAPOT, index_site, page, run, write
@@ -112,3 +113,32 @@ def test_eval_with_no_file_asks_the_pins_and_fails_on_a_lost_one(tmp_path):
     index_site(write(tmp_path, {"quoth.toml": PINS}), SITE)
     result = run(tmp_path, "eval", "--min-answered", 100, ok=False)
     assert "answered 50.0" in result.stdout and "What is the default port?" in result.stdout
+
+
+def test_a_pin_has_all_of_its_section_and_can_start_within_it(tmp_path):
+    body = """<h2 id="setup">Getting ready</h2>
+        <div role="tablist"><button role="tab" id="a" aria-controls="linux">Linux</button>
+        <button role="tab" id="b" aria-controls="mac">Mac</button></div>
+        <div role="tabpanel" id="linux"><p>To get the well-known teapot, run apt.</p></div>
+        <div role="tabpanel" id="mac"><p>To get the well-known teapot, run brew.</p></div>
+        <h2 id="api">Functions</h2>
+        <dl><dt>boil()</dt><dd>Heats the water.</dd><dt id="t.pour">pour()</dt><dd>Fills a cup.</dd>
+        <dt>rinse()</dt><dd>Cleans the pot.</dd></dl>
+        <h2 id="example">Example</h2><p>First one.</p><h2 id="end">End</h2><p>That is all.</p>
+        <h2 id="example-1">Example</h2><p>Second one.</p>"""
+    index = index_site(tmp_path, {"a.html": page("Teapot", body)})
+
+    def last_words(url):
+        passages = map(index.passage, section_of(index, page_of(index, url), url))
+        return [each.sentences[-1].text.split()[-1].rstrip(".") for each in passages]
+
+    assert last_words("/a.html#setup") == ["apt", "brew"]
+    assert last_words("/a.html#api") == ["water", "cup", "pot"]
+    assert last_words("/a.html#t.pour") == ["cup"]
+    assert last_words("/a.html#example") == ["one"]
+    assert last_words("/a.html#setup:~:text=To%20get,run%20brew.") == ["brew"]
+    assert last_words("/a.html#setup:~:text=run%20winget") == []
+    assert url_to_pin(index, "/a.html#api", "Heats the water.") == "/a.html#api"
+    for url in ("/a.html#setup", "/a.html"):
+        offered = url_to_pin(index, url, "To get the well-known teapot, run brew.")
+        assert last_words(offered)[0] == "brew"

@@ -3,8 +3,9 @@
 import logging
 from collections.abc import Callable, Iterable
 from functools import cached_property
+from itertools import takewhile
 from typing import TYPE_CHECKING
-from urllib.parse import unquote, urlsplit
+from urllib.parse import quote, unquote, urlsplit
 
 import regex
 
@@ -12,6 +13,7 @@ from quoth.indexing.editions import Edition
 from quoth.indexing.rewording import Wording, sameness, wording_of
 from quoth.indexing.store import Page, Store
 from quoth.pages.analyser import fold
+from quoth.pages.model import Passage
 from quoth.settings import Pin, origin_of
 from quoth.terminal import one_line
 
@@ -19,6 +21,9 @@ if TYPE_CHECKING:
     from quoth.indexing.search import Index
 
 logger = logging.getLogger("quoth")
+
+_DIRECTIVE = ":~:text="
+_FEWEST_WORDS = 5
 
 
 class Pins:
@@ -73,23 +78,28 @@ def page_of(store: Store, url: str) -> Page | None:
 
 
 def section_of(store: Store, page: Page, url: str) -> list[int]:
-    """The passages under the address's anchor, or else all of the page's."""
-    passages = dict(enumerate(store.passages(page.first, page.end), page.first))
-    if not (anchor := unquote(urlsplit(url).fragment).partition(":~:")[0]):
-        return list(passages)
-    trails = [each.headings for each in passages.values() if each.anchor == anchor]
-    # A heading with no text of its own has no passage, so its anchor is known only by its words.
-    trails += [
-        each.headings[:depth]
-        for each in passages.values()
-        for depth, heading in enumerate((page.title, *each.headings))
-        if _slug(heading) == _slug(anchor)
-    ]
-    if not trails:
-        return []
-    under = [at for at, each in passages.items() if each.headings[: len(trails[0])] == trails[0]]
-    start = next((at for at in under if passages[at].anchor == anchor), under[0])
-    return [at for at in under if at >= start]
+    """The passages under the address's anchor, from the one that its text directive names."""
+    anchor, _, directive = urlsplit(url).fragment.partition(_DIRECTIVE)
+    section = _under(store, page, unquote(anchor))
+    if not directive:
+        return list(section)
+    terms = directive.partition("&")[0].split(",")
+    start = _holder(section, terms)
+    return [] if start is None else [at for at in section if at >= start]
+
+
+def url_to_pin(store: Store, url: str, words: str) -> str:
+    """An address whose pin opens with these words' passage. An anchor may have many under it."""
+    if not (page := page_of(store, url)):
+        return url
+    section = _under(store, page, unquote(urlsplit(url).fragment))
+    wanted = _holder(section, [_term(words)])
+    if wanted is None or wanted == min(section):
+        return url
+    split, count = words.split(), _FEWEST_WORDS
+    while _holder(section, [term := _term(" ".join(split[:count]))]) != wanted:
+        count *= 2
+    return f"{url}{'' if '#' in url else '#'}{_DIRECTIVE}{term}"
 
 
 def warn_of_lost_pins(store: Store, pins: Iterable[Pin]) -> None:
@@ -102,6 +112,48 @@ def warn_of_lost_pins(store: Store, pins: Iterable[Pin]) -> None:
                 one_line(pin.url),
                 "names a section that its page lacks" if page else "is not an indexed page",
             )
+
+
+def _under(store: Store, page: Page, anchor: str) -> dict[int, Passage]:
+    """The passages under an anchor. With no anchor, all of the page's."""
+    passages = dict(enumerate(store.passages(page.first, page.end), page.first))
+    if not anchor:
+        return passages
+    # A heading with no text of its own has no passage, so its anchor is known only by its words.
+    slug = _slug(anchor)
+    named = {
+        at: each.headings[:depth]
+        for at, each in passages.items()
+        for depth, heading in enumerate((page.title, *each.headings))
+        if _slug(heading) == slug
+    }
+    # Tabs, and entries with no id, have headings of their own but their section's anchor.
+    if anchored := [at for at, each in passages.items() if each.anchor == anchor]:
+        start, trail = anchored[0], passages[anchored[0]].headings
+        while any(passages[at].headings[: len(trail)] != trail for at in anchored):
+            trail = trail[:-1]
+        trail = min(trail, named.get(start) or trail, key=len)
+    elif named:
+        start, trail = next(iter(named.items()))
+    else:
+        return {}
+    under = takewhile(
+        lambda at: passages[at].headings[: len(trail)] == trail, range(start, page.end)
+    )
+    return {at: passages[at] for at in under}
+
+
+def _holder(section: dict[int, Passage], terms: list[str]) -> int | None:
+    """The first passage with a directive's start, and with the most of its other terms."""
+    start = _slug(unquote(next((term for term in terms if not term.endswith("-")), "")))
+    wanted = [_slug(unquote(term)) for term in terms]
+    texts = {at: _slug("".join(s.text for s in each.sentences)) for at, each in section.items()}
+    holders = (at for at, text in texts.items() if start in text)
+    return max(holders, key=lambda at: sum(term in texts[at] for term in wanted), default=None)
+
+
+def _term(words: str) -> str:
+    return quote(words, safe="").replace("-", "%2D")
 
 
 def _slug(text: str) -> str:

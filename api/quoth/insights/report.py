@@ -10,6 +10,7 @@ from itertools import accumulate, islice
 from quoth.answering.assistant import Assistant
 from quoth.answering.context import ranking
 from quoth.home import Home
+from quoth.indexing.pins import url_to_pin
 from quoth.indexing.store import Page
 from quoth.insights.days import Day, alerts_of
 from quoth.insights.tally import Asked, Kind, Note, Tally
@@ -195,14 +196,15 @@ class Reporter:
             counts={asked.question: asked.count for asked in group},
             note_count=note_count,
             section=section,
-            pin=self._pin(wordings, section.url) if section and verdict.status != "solved" else "",
+            pin=self._pin(wordings, section) if section and verdict.status != "solved" else "",
         )
 
-    def _pin(self, wordings: list[str], url: str) -> str:
+    def _pin(self, wordings: list[str], section: Section) -> str:
         distinct: dict[str, str] = {}
         for wording in wordings:
             distinct.setdefault(self._grouper.wording(wording).plain, wording)
         questions = ", ".join(map(_toml_string, distinct.values()))
+        url = url_to_pin(self._index, section.url, section.quote)
         return f"[[pinned]]\nquestions = [{questions}]\nurl = {_toml_string(url)}"
 
     def _cited(self, page: Page) -> PageCount:
