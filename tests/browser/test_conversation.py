@@ -118,6 +118,17 @@ def test_a_tab_opened_mid_answer_gets_the_whole_answer(visitor, claude):
     expect(opened.value.get_by_role("button", name="Retry")).to_be_visible()
 
 
+def test_a_tab_opened_during_a_retry_that_fails_keeps_the_answer(visitor, claude):
+    claude.will(says(CITED), says(Text(["Half", HANG])))
+    visitor.ask().press("Retry")
+    expect(visitor.answer).to_have_text("Half")
+    with visitor.page.context.expect_page() as opened:
+        visitor.turn.get_by_role("link", name="Ports").click()
+    expect(opened.value.locator(".answer")).to_contain_text("Half")
+    visitor.press("Stop")
+    expect(opened.value.locator(".answer")).to_have_text(["It is 4180.1"])
+
+
 def test_every_turn_survives_a_reload(visitor):
     body = encode_event(b"done", {"history": "h" * 100_000, "labels": []})
     visitor.page.route("**/stream", lambda route: route.fulfill(body=body))

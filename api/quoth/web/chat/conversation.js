@@ -82,16 +82,20 @@ export class Conversation {
   save() {
     const needed = this.#turns.filter((turn) => turn.context).slice(-KEPT_CONTEXTS);
     const turns = this.#turns.map((turn) => turn.snapshot(needed.includes(turn)));
+    const { old, before = [] } = this.#pending ?? {};
+    // A Retry may yet fail in a tab that starts from this copy.
+    const fromEnd = old && before.length - before.indexOf(old);
+    const aside = old && { saved: old.snapshot(true), fromEnd };
     this.#notePlace();
     // When storage is full, the oldest turns give way.
-    while (!remember("turns", { turns, place: this.#place }) && turns.length) turns.shift();
+    while (!remember("turns", { turns, aside, place: this.#place }) && turns.length) turns.shift();
   }
 
   restore() {
-    const { turns = [], place = 0 } = recall("turns") ?? {};
+    const { turns = [], aside, place = 0 } = recall("turns") ?? {};
     this.#turns = turns.map((/** @type {Saved} */ saved) => this.#turnOf(saved));
     const last = this.#turns.at(-1);
-    if (last?.saved.state == "writing") this.#awaitOpener(last);
+    if (last?.saved.state == "writing") this.#awaitOpener(last, aside);
     this.#draw();
     this.#place = place;
     this.returnToPlace();
@@ -136,8 +140,12 @@ export class Conversation {
   /**
    * This tab was opened from a link in an unfinished answer. The first tab is still reading it.
    * @param {Turn} turn
+   * @param {{saved: Saved, fromEnd: number}} [aside] The turn that it is a Retry of.
    */
-  #awaitOpener(turn) {
+  #awaitOpener(turn, aside) {
+    const old = aside && this.#turnOf(aside.saved);
+    const before = this.#turns.slice(0, -1);
+    if (old) before.splice(this.#turns.length - aside.fromEnd, 0, old);
     const timer = setInterval(() => {
       /** @type {Saved[]} */
       const theirs = (opener && !opener.closed && recall("turns", opener)?.turns) || [];
@@ -145,7 +153,7 @@ export class Conversation {
       if (!saved) return this.stop("left");
       if (saved.state != "writing") this.#settle(this.#turnOf(saved));
     }, OPENER_POLL_MS);
-    this.#pending = { turn, hangUp: () => clearInterval(timer) };
+    this.#pending = { turn, old, before, hangUp: () => clearInterval(timer) };
   }
 
   /**
