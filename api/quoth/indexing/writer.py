@@ -58,7 +58,7 @@ def next_index(home: Home) -> Iterator[Path]:
 
 
 def write_index(
-    folder: Path, site: Site, documents: list[Document], home: Home, shelf: Shelf | None = None
+    folder: Path, site: Site, documents: list[Document], home: Home, shelf: Shelf
 ) -> int:
     """Returns the number of passages."""
     folder.mkdir(parents=True, exist_ok=True)
@@ -68,7 +68,7 @@ def write_index(
     first = 0
     with (
         collector_paused(),
-        open_cache(shelf or Shelf.of(home), Form.ANALYSED) as cache,
+        open_cache(shelf, Form.ANALYSED) as cache,
         closing(sqlite3.connect(folder / STORE_FILE)) as db,
         _terms(folder / "passages", text="position") as passage_terms,
         _terms(folder / "pages", text="freq", name="freq") as page_terms,

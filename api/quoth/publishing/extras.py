@@ -49,7 +49,7 @@ def write_extras(
     site: Site,
     documents: list[Document],
     settings: Settings,
-    shelf: Shelf | None = None,
+    shelf: Shelf,
 ) -> None:
     _write_ask_pages(folder / site.ask_path, site, settings)
     documents = sorted(documents, key=lambda document: document.url)
@@ -64,7 +64,7 @@ def write_extras(
             files.replace(file, "".join(lines).encode())
         else:
             file.unlink(missing_ok=True)
-    if shelf and not settings.llms_full_txt:
+    if not settings.llms_full_txt:
         with open_cache(shelf, Form.MARKDOWN) as cache:
             cache.keep_only(())
 
@@ -107,26 +107,16 @@ def _summary(site: Site, documents: list[Document]) -> Iterator[str]:
         yield f"- [{title}]({address}){description and ': '}{description}\n"
 
 
-def _full_text(site: Site, documents: list[Document], shelf: Shelf | None) -> Iterator[str]:
-    pages = _cached_markdown(documents, shelf) if shelf else map(_markdown, documents)
-    for document, markdown in zip(documents, pages, strict=True):
-        heading, _, text = markdown.partition("\n")
-        yield f"{heading}\n\nSource: {_address(site, document)}\n{text}\n"
-    yield f"\n{_SIGNATURE}\n"
-
-
-def _cached_markdown(documents: list[Document], shelf: Shelf) -> Iterator[str]:
+def _full_text(site: Site, documents: list[Document], shelf: Shelf) -> Iterator[str]:
     with open_cache(shelf, Form.MARKDOWN) as cache:
         for document in documents:
             key = text_key(document)
             if not (markdown := cache.get(document.path, key)):
-                markdown = _markdown(document).encode()
+                markdown = page_markdown(document.title, split_passages(document)).encode()
                 cache.put(document.path, key, markdown)
-            yield markdown.decode()
-
-
-def _markdown(document: Document) -> str:
-    return page_markdown(document.title, split_passages(document))
+            heading, _, text = markdown.decode().partition("\n")
+            yield f"{heading}\n\nSource: {_address(site, document)}\n{text}\n"
+    yield f"\n{_SIGNATURE}\n"
 
 
 def _address(site: Site, document: Document) -> str:

@@ -38,13 +38,14 @@ class Built:
     survey: Survey
 
 
-def finish_pelican(run: "PelicanRun") -> Built:
+def finish_pelican(run: "PelicanRun", *, for_release: bool = False) -> Built:
     """Raises QuothError."""
     site = run.site()
     check_ask_path(run.output, site.ask_path)
-    survey = survey_entries(partial(read_file, run.output), run.entries(), run.home, site.url)
+    source = partial(read_file, run.output)
+    survey = survey_entries(source, run.entries(), run.home, site.url, for_release=for_release)
     require_pages(survey, "Publish an article or a page, or check content_selector and exclude.")
-    write_extras(run.output, site, survey.documents, run.home.settings)
+    write_extras(run.output, site, survey.documents, run.home.settings, survey.shelf)
     return Built(site, survey)
 
 
@@ -59,7 +60,7 @@ def finish_folder(home: Home, folder: Path, survey: Survey, *, add_button: bool)
         _add_buttons(home, folder, site, {document.path for document in survey.documents})
     # Left as it was, llms-full.txt would keep the text of a deleted page.
     if add_button or has_ask_page(folder, settings.ask_path):
-        write_extras(folder, site, survey.documents, settings)
+        write_extras(folder, site, survey.documents, settings, survey.shelf)
     return Built(site, survey)
 
 
@@ -81,7 +82,7 @@ def store_index(home: Home, built: Built, index_folder: Path, site_folder: Path)
     site = replace(
         built.site, folder=os.path.relpath(site_folder.resolve(), index_folder.resolve())
     )
-    passages = write_index(index_folder, site, built.survey.documents, home)
+    passages = write_index(index_folder, site, built.survey.documents, home, built.survey.shelf)
     if home.settings.pinned:
         warn_of_lost_pins(Store(index_folder), home.settings.pinned)
     skipped = f", {len(built.survey.skipped):,} skipped" if built.survey.skipped else ""

@@ -53,7 +53,8 @@ def publish(home: Home, to: str, source: Path | None) -> tuple[Built, str]:
         site.mkdir(parents=True)
         if source:
             copy_site(home, source.resolve(), site, local)
-            built = finish_folder(home, site, survey_folder(site, home), add_button=True)
+            survey = survey_folder(site, home, for_release=True)
+            built = finish_folder(home, site, survey, add_button=True)
             copy_aliases(source.resolve(), site)
         else:
             from quoth.publishing.pelican.build import build_for_release

@@ -55,7 +55,7 @@ def build_for_release(home: Home, folder: Path) -> Built:
     settings = read_config(config if config.exists() else home.folder / PELICAN_CONFIG)
     run = run_pelican(for_production(settings, home) | {plugin.PRODUCTION: True}, folder)
     keep_back(folder, drafts_files(run))
-    return finish_pelican(run)
+    return finish_pelican(run, for_release=True)
 
 
 def read_config(path: Path) -> dict[str, Any]:
