@@ -5,7 +5,6 @@ from typing import NamedTuple
 import orjson
 
 from quoth.indexing.store import encode
-from quoth.indexing.wording import Wording
 from quoth.pages.analyser import Analyser
 from quoth.pages.cache import Cache, text_key
 from quoth.pages.languages import latin_language
@@ -28,7 +27,7 @@ class Analysis(NamedTuple):
 class Analyses:
     def __init__(self, cache: Cache) -> None:
         self._cache = cache
-        self._by_language: dict[str, tuple[Analyser, Wording]] = {}
+        self._by_language: dict[str, Analyser] = {}
 
     def of(self, document: Document) -> Analysis:
         key = text_key(document)
@@ -44,14 +43,13 @@ class Analyses:
     def _analyse(self, document: Document) -> Analysis:
         latin = latin_language(prose_sample(document.blocks), document.lang)
         if latin not in self._by_language:
-            self._by_language[latin] = Analyser(latin), Wording(latin)
-        analyser, wording = self._by_language[latin]
+            self._by_language[latin] = Analyser(latin)
+        analyser = self._by_language[latin]
         passages, name = split_passages(document), page_key(document.url)
         bodies = [
             " ".join([s.marked for s in passage.sentences if s.kind != Kind.HEADING])
             for passage in passages
         ]
-        headings = {heading for passage in passages for heading in passage.headings}
         return Analysis(
             latin=latin,
             title=analyser.heading_terms(document.title),
@@ -59,6 +57,6 @@ class Analyses:
             headings=["".join(map(analyser.heading_terms, p.headings)) for p in passages],
             bodies=list(map(analyser.terms, bodies)),
             sizes=[len(unmarked(body).encode()) for body in bodies],
-            words=" ".join(wording.of(" ".join([document.title, name, *headings, *bodies]))),
+            words=" ".join(analyser.take_vocabulary()),
             passages=list(map(encode, passages)),
         )

@@ -7,6 +7,7 @@ import re
 import unicodedata
 from collections.abc import Callable, Iterator
 from functools import cache, lru_cache
+from itertools import compress
 from typing import Any, NamedTuple, TypeVar
 
 import regex
@@ -104,7 +105,8 @@ class Analyser:
     """Analyses long texts quickly, by remembering the result for each token and each word."""
 
     def __init__(self, latin: str) -> None:
-        self.vocabulary: set[str] = set()
+        self._tokens: set[bytes] = set()  # Those met since the vocabulary was last taken.
+        self._spellings: dict[bytes, list[str]] = {}  # The vocabulary's words in each token.
         self._latin = latin
         self._by_token = _Memo(self._token_terms)
         self._by_word = _Memo(self._word_term)
@@ -122,11 +124,22 @@ class Analyser:
         text = text.replace(CODE_ON, " `").replace(CODE_OFF, " ").replace(GAP, " ")
         plain = text.encode()
         tokens = plain.translate(_PUNCTUATION).replace(b". ", b" ").split()
+        self._tokens.update(tokens)
         return "".join([*map(self._by_token.__getitem__, tokens), *self._phrasal(plain), *symbols])
 
     def heading_terms(self, heading: str) -> str:
         """The same, with the keyword of a heading such as "if" or "The for loop"."""
         return self._by_heading[heading]
+
+    def take_vocabulary(self) -> set[str]:
+        """The folded words of all that was analysed since the last call, without stop words."""
+        words = set[str]().union(*map(self._spellings.__getitem__, self._tokens))
+        self._tokens.clear()
+        self._by_heading.clear()  # Or a heading's tokens would not be met again.
+        if len(self._spellings) >= _MEMO_SIZE:
+            self._spellings.clear()
+            self._by_token.clear()
+        return words
 
     def _heading_terms(self, heading: str) -> str:
         return self.terms(with_keywords(heading, lambda word: is_stop(Word(word), self._latin)))
@@ -143,14 +156,20 @@ class Analyser:
 
     def _token_terms(self, token: bytes) -> str:
         if token.isalpha() and token[1:].islower():
-            return self._by_word[Word(token.decode().lower())]
-        return "".join(map(self._by_word.__getitem__, split_words(token.decode())))
+            words = [Word(token.decode().lower())]
+        else:
+            words = split_words(token.decode())
+        terms = [self._by_word[word] for word in words]
+        self._spellings[token] = [
+            fold(word.text)
+            for word in compress(words, terms)
+            if word.text.isalpha() and not word.is_gram
+        ]
+        return "".join(terms)
 
     def _word_term(self, word: Word) -> str:
         if is_stop(word, self._latin) or len(word.text) > _LONGEST_WORD:
             return ""
-        if word.text.isalpha() and not word.is_gram:
-            self.vocabulary.add(fold(word.text))
         return term_of(word, self._latin) + " "
 
 
