@@ -33,7 +33,8 @@ check: .venv/dev check-bundle
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache
 	$(TYPESCRIPT) --allowJs --checkJs --noEmit --strict --noUnusedLocals \
-		--target esnext --module esnext $(CHAT)/main.js $(CHAT)/later.js $(CHAT)/globals.d.ts
+		--target esnext --module esnext $(CHAT)/main.js $(CHAT)/later.js $(CHAT)/globals.d.ts \
+		api/quoth/web/preview.js
 
 bundle:
 	$(call BUILD_CHAT,main,chat) --outfile=$(CHAT)/bundle.min.js

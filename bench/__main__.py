@@ -3,13 +3,15 @@ from pathlib import Path
 
 import click
 
-from bench import citations, indexing, quality, report, serving
+from bench import citations, indexing, preview, quality, report, serving
 from bench.sites import Sites
 
 BENCHMARKS = {
     "relay": serving.relay,
     "first-text": serving.first_text,
     "streams": serving.streams,
+    "worker": serving.worker,
+    "preview": preview.preview,
     "indexing": indexing.indexing,
     "rebuild": indexing.rebuild,
     "search": indexing.search,

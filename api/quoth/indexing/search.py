@@ -95,8 +95,8 @@ class Index(Store):
 
     def nearness(self, query: Query, passage_ids: list[int], more: int = 0) -> dict[int, float]:
         """How close in meaning these passages are, and the `more` closest, if they have vectors."""
-        embedder = self.embedder_for(query, next(iter(passage_ids), None))
-        if self._vectors is None or not embedder:
+        best = next(iter(passage_ids), None)
+        if self._vectors is None or not (embedder := self.embedder_for(query, best)):
             return {}
         asked = embedder.remembered(query.talk).whole
         if not query.is_vague:

@@ -65,16 +65,16 @@ class Claude:
         """Yields text as it arrives, and each citation once its block ends. Raises CallFailed."""
         now = asyncio.get_running_loop().time
         response = await self._send(body, reply, deadline)
-        chunks, alarm = response.aiter_bytes(), Alarm()
+        frames, alarm = Frames(response), Alarm()
         reading = _Reading(reply, deadline, on_output)
         try:
             while not reading.has_ended:
-                chunk = await alarm.wait(anext(chunks, None), min(deadline.silence, deadline.end))
-                if chunk is None:
+                batch = await alarm.wait(frames.next(), min(deadline.silence, deadline.end))
+                if batch is None:
                     raise CallFailed("interrupted", "the stream stopped early.", 0)
                 pieces: list[str | Json] = []
                 try:
-                    has_output = reading.take(chunk, pieces)
+                    has_output = reading.take(batch, pieces)
                 except (CallFailed, *_MALFORMED):
                     # What came before the fault is still part of the answer.
                     for piece in pieces:
@@ -121,7 +121,7 @@ class Claude:
 
 
 class _Reading:
-    """Turns a call's chunks into its reply."""
+    """Turns a call's frames into its reply."""
 
     def __init__(
         self, reply: Reply, deadline: Deadline, on_output: Callable[[], None] | None
@@ -131,12 +131,11 @@ class _Reading:
         self._reply = reply
         self._deadline = deadline
         self._on_output = on_output
-        self._frames = Frames()
 
-    def take(self, chunk: bytes, pieces: list[str | Json]) -> bool:
+    def take(self, batch: list[str], pieces: list[str | Json]) -> bool:
         """Add to `pieces`, with neighbouring texts as one. Returns whether the model worked."""
         deadline, has_output = self._deadline, False
-        for data in self._frames.feed(chunk):
+        for data in batch:
             event = orjson.loads(data)
             if event["type"] == "message_stop":
                 self.has_ended = True

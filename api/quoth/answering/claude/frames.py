@@ -1,27 +1,32 @@
-"""The data of Server-Sent Events. Unlike the SDK's decoder, it tells which arrived together."""
+"""A response's Server-Sent Events, read by the SDK, and which of them arrived together."""
 
-_DATA = b"data:"
+from collections.abc import AsyncIterator
+from typing import cast
+
+import anthropic
+import httpx2
 
 
 class Frames:
-    def __init__(self) -> None:
-        self._unfinished = b""
-        self._after_return = False
+    def __init__(self, response: httpx2.Response) -> None:
+        self._response = response
+        self._waiting = 0
+        # The SDK reads nothing of a response but `aiter_bytes`.
+        self._frames = anthropic.AsyncStream.raw_events(cast(httpx2.Response, self))
 
-    def feed(self, chunk: bytes) -> list[bytes]:
-        """The data of each event that this chunk completes, leaving out those with none."""
-        if self._after_return or b"\r" in chunk:
-            chunk = self._with_newlines(chunk)
-        *frames, self._unfinished = (self._unfinished + chunk).split(b"\n\n")
-        return [data for data in map(_data_of, frames) if data]
+    async def aiter_bytes(self) -> AsyncIterator[bytes]:
+        async for chunk in self._response.aiter_bytes():
+            # This may count too few, which only leaves frames unjoined, but never too many.
+            self._waiting = chunk.rpartition(b"\n\n")[0].count(b"\n\nevent: ")
+            yield chunk
 
-    def _with_newlines(self, chunk: bytes) -> bytes:
-        # A chunk may end between the two bytes of one line's ending.
-        rest = chunk.removeprefix(b"\n") if self._after_return else chunk
-        self._after_return = chunk.endswith(b"\r")
-        return rest.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
-
-
-def _data_of(frame: bytes) -> bytes:
-    lines = [line[len(_DATA) :] for line in frame.split(b"\n") if line.startswith(_DATA)]
-    return b"\n".join(lines).strip()
+    async def next(self) -> list[str] | None:
+        """The data of the next frame and of those that came with it, or None at the end."""
+        found = []
+        async for frame in self._frames:
+            if frame.data:
+                found.append(frame.data)
+            if not self._waiting:
+                return found
+            self._waiting -= 1
+        return found or None
