@@ -1,5 +1,7 @@
 """The `quoth` command. Each subcommand imports what it needs, so that none waits for another's."""
 
+import atexit
+import gc
 import io
 import json
 import logging
@@ -270,6 +272,8 @@ def report(
 
 def main() -> None:
     start_logging()
+    # Python would search all that is left for cycles several times, just before it all goes.
+    atexit.register(gc.freeze)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # Not every terminal has every character.
     try:

@@ -7,7 +7,6 @@ import re
 import unicodedata
 from collections.abc import Callable, Iterator
 from functools import cache, lru_cache
-from itertools import compress
 from typing import Any, NamedTuple, TypeVar
 
 import regex
@@ -106,7 +105,7 @@ class Analyser:
 
     def __init__(self, latin: str) -> None:
         self._tokens: set[bytes] = set()  # Those met since the vocabulary was last taken.
-        self._spellings: dict[bytes, list[str]] = {}  # The vocabulary's words in each token.
+        self._spellings: dict[bytes, tuple[str, ...]] = {}  # The vocabulary's words in each token.
         self._latin = latin
         self._by_token = _Memo(self._token_terms)
         self._by_word = _Memo(self._word_term)
@@ -159,12 +158,13 @@ class Analyser:
             words = [Word(token.decode().lower())]
         else:
             words = split_words(token.decode())
-        terms = [self._by_word[word] for word in words]
-        self._spellings[token] = [
-            fold(word.text)
-            for word in compress(words, terms)
-            if word.text.isalpha() and not word.is_gram
-        ]
+        terms, spellings = [], []
+        for word in words:
+            if term := self._by_word[word]:
+                terms.append(term)
+                if word.text.isalpha() and not word.is_gram:
+                    spellings.append(fold(word.text))
+        self._spellings[token] = tuple(spellings)
         return "".join(terms)
 
     def _word_term(self, word: Word) -> str:

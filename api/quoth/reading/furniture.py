@@ -67,7 +67,8 @@ def clear(root: LexborNode, known: str, *, has_landmark: bool) -> None:
             doomed.append(node)
     steps = {link.parent for link in select(root, "a[rel=next], a[rel=prev], a[rel=up]")}
     doomed += [line for line in steps if line and prose_length(line) < 2 * _SHORTEST_PROSE]
-    doomed += filter(is_glyph, (a for n in root.css(f"{HEADINGS}, dt") for a in n.css("a")))
+    in_titles = (node for title in root.css(f"{HEADINGS}, dt") for node in title.traverse())
+    doomed += [node for node in in_titles if node.tag == "a" and is_glyph(node)]
     if suspects:
         half = prose_length(root) / 2
         doomed += [n for n in suspects if prose_length(n) <= half and not _is_content(n, known)]

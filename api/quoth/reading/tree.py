@@ -33,11 +33,9 @@ class Tree(LexborHTMLParser):
 
     def take_stock(self) -> None:
         """Call this again after adding something that `select` has to find."""
-        tags: set[str | None] = set()
-        attributes: set[tuple[str, str | None]] = set()
-        for node in self.root.traverse() if self.root else ():
-            tags.add(node.tag)
-            attributes.update(node.attributes.items())
+        nodes = list(self.root.traverse()) if self.root else []
+        tags = {node.tag for node in nodes}
+        attributes = {pair for node in nodes for pair in node.attributes.items()}
         values = defaultdict(list)
         for name, value in attributes:
             values[name].append(value or "")
