@@ -121,6 +121,19 @@ def test_a_fallback_has_one_reading_line_and_says_that_questions_may_go(serve, c
     assert text.count("Reading:") == 1 and "Questions may go to" in text
 
 
+def test_no_page_says_that_questions_go_to_claude_while_the_budget_is_spent(serve):
+    http = serve(daily_budget_usd=0).http
+    responses = [
+        http.get("/ask/"),
+        http.get("/ask/foo", headers={"Accept": "text/html"}),
+        http.post("/ask/", data={"question": "Hello"}),
+        http.post("/ask/", data={"question": " "}),
+        http.post("/ask/", data={"stopped": "1"}),
+    ]
+    for response in responses:
+        assert "Questions may go to" in response.text
+
+
 def test_a_browser_gets_pages_and_a_program_gets_json(serve):
     http, browser = serve(key=None).http, {"Accept": "text/html,*/*"}
     response = http.get("/ask/foo/bar", headers=browser)

@@ -4,7 +4,7 @@ import pytest
 
 from quoth.labels import labels_for
 from tests.support.fake_claude import Status, Text, says
-from tests.support.servers import Events, read_until
+from tests.support.servers import Events, read_until, until
 
 SITE = "https://me.example"
 
@@ -40,6 +40,22 @@ def test_an_answer_without_the_model_says_why_first(serve, claude, settings, lab
     page = server.http.post("/ask/", data={"question": "Zebra xylophone?"}).text
     assert labels[label].partition(",")[0] in page.replace("&#39;", "'")
     assert labels["reading"] not in page
+
+
+def test_the_panels_notice_follows_the_cap_and_is_never_stale(serve, clock):
+    server = serve(daily_answers=1)
+    first = server.http.get("/ask/panel")
+    assert first.json()["notice"].startswith("Questions go to")
+    assert first.headers["cache-control"] == "no-cache"
+    server.ask()
+
+    def revalidate():
+        return server.http.get("/ask/panel", headers={"If-None-Match": first.headers["etag"]})
+
+    until(lambda: revalidate().status_code == 200)
+    assert revalidate().json()["notice"].startswith("Questions may go to")
+    clock.now += 86400
+    until(lambda: revalidate().status_code == 304)
 
 
 @pytest.mark.parametrize(

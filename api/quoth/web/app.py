@@ -156,7 +156,7 @@ class App:
 async def _refused(request: Request, error: Exception) -> Response:
     if isinstance(error, HTTPException):
         if request.method == "GET" and "text/html" in request.headers.get("accept", ""):
-            return stray_page(request)
+            return await stray_page(request)
         code = "not_found" if error.status_code == 404 else "bad_request"
         return JSONResponse(
             {"code": code, "message": error.detail}, error.status_code, error.headers

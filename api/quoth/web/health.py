@@ -26,6 +26,11 @@ async def health_of(served: Served) -> dict[str, object]:
     return health | {"trouble": trouble} if trouble else health
 
 
+async def is_quoting(served: Served) -> bool:
+    """Health's mode, without the rest. It books nothing and is never slow."""
+    return await _reason(served) is not None
+
+
 async def _reason(served: Served) -> Reason | None:
     services = served.services
     if not served.assistant.model:

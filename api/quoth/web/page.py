@@ -29,9 +29,12 @@ _CARRIED = ("history", "recap", "page", "lang")
 class AskPage:
     """`fields` are the form's, and travel on from one answer to the next."""
 
-    def __init__(self, served: Served, fields: dict[str, str], origin: str) -> None:
+    def __init__(
+        self, served: Served, fields: dict[str, str], origin: str, *, is_quoting: bool
+    ) -> None:
         site = served.site
         self._served = served
+        self._is_quoting = is_quoting
         self._labels = labels_for(fields.get("lang") or site.lang)
         self._fields = {name: fields.get(name, "") for name in _CARRIED}
         self._recap = Recap(served.services)
@@ -152,7 +155,7 @@ class AskPage:
         self, question: str = "", starters: Sequence[str] = (), *, was_quotes: bool = False
     ) -> str:
         labels, served = self._labels, self._served
-        notice = served.notice(labels, was_quotes=was_quotes)
+        notice = served.notice(labels, was_quotes=was_quotes or self._is_quoting)
         root = f"{served.ask_root}/"
         return (
             str(self._parts.closing(labels, root, self._fields, question, notice, starters))

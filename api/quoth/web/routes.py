@@ -20,7 +20,7 @@ from quoth.limits.limiter import visitor_rate
 from quoth.rendering.sse import HEARTBEAT, event_stream
 from quoth.web import guards
 from quoth.web.bundle import compressed_response, scripts
-from quoth.web.health import health_of
+from quoth.web.health import health_of, is_quoting
 from quoth.web.hosts import host_of
 from quoth.web.page import AskPage
 from quoth.web.self_report import self_report
@@ -76,8 +76,8 @@ async def stream(request: Request) -> Response:
 async def form(request: Request, q: str = "", page: str = "", lang: str = "") -> Response:
     page = page or _referrer(request).path
     known = page if page and _served(request).index.page_at(page) else ""
-    html = _page(request, {"page": known, "lang": lang[:40]}).form(q[:LONGEST_QUESTION])
-    return HTMLResponse(html, headers=_PAGE_HEADERS)
+    ask_page = await _page(request, {"page": known, "lang": lang[:40]})
+    return HTMLResponse(ask_page.form(q[:LONGEST_QUESTION]), headers=_PAGE_HEADERS)
 
 
 @router.post("/", openapi_extra=_takes(Question, guards.FORM))
@@ -90,12 +90,12 @@ async def form_answer(request: Request) -> Response:
             # The form of a static host's Ask page.
             fields["lang"] = parse_qs(_referrer(request).query).get("lang", [""])[0][:40]
         if "stopped" in fields:
-            return HTMLResponse(_page(request, fields).form(), headers=_PAGE_HEADERS)
+            return HTMLResponse((await _page(request, fields)).form(), headers=_PAGE_HEADERS)
         question = guards.from_form(fields, Question)
         answer = await served.assistant.accept(question, _visitor(request), _link_origin(request))
     except Refusal as refusal:
-        return _refused_form(request, fields, refusal)
-    chunks = _page(request, fields).stream(answer, question.question)
+        return await _refused_form(request, fields, refusal)
+    chunks = (await _page(request, fields)).stream(answer, question.question)
     response = AnswerResponse(chunks, "text/html", served.settings.answer_timeout_s)
     response.headers.update(_PAGE_HEADERS)
     return response
@@ -111,8 +111,8 @@ async def feedback(request: Request) -> Response:
     try:
         await _vote(request, guards.from_form(fields, Feedback))
     except Refusal as refusal:
-        return _refused_form(request, fields, refusal)
-    return HTMLResponse(_page(request, fields).thanks(), headers=_PAGE_HEADERS)
+        return await _refused_form(request, fields, refusal)
+    return HTMLResponse((await _page(request, fields)).thanks(), headers=_PAGE_HEADERS)
 
 
 @router.head("/{name}.js", include_in_schema=False)
@@ -146,7 +146,7 @@ async def panel(request: Request, page: str = "", lang: str = "") -> Response:
     setup = {
         "labels": {name: text for name, text in labels.items() if name not in _SERVER_LABELS},
         "starters": starters_for(served.index, found, served.settings.starters, lang),
-        "notice": served.notice(labels),
+        "notice": served.notice(labels, was_quotes=await is_quoting(served)),
         "contact": served.contact,
         "feedback": served.settings.question_log,
     }
@@ -193,13 +193,13 @@ class McpEndpoint:
         await request.app.state.mcp.handle_request(scope, replay, send)
 
 
-def stray_page(request: Request) -> Response:
+async def stray_page(request: Request) -> Response:
     """For a browser at an address under /ask/ that shows nothing."""
     lang = request.query_params.get("lang", "")[:40]
     if request.scope["path"] == f"{request.scope['root_path']}/feedback":
         # A vote leaves this in the address bar.
         return RedirectResponse(f"./?{request.url.query}".removesuffix("?"), 303)
-    return HTMLResponse(_page(request, {"lang": lang}).not_found(), 404, _PAGE_HEADERS)
+    return HTMLResponse((await _page(request, {"lang": lang})).not_found(), 404, _PAGE_HEADERS)
 
 
 def refusal_headers(refusal: Refusal) -> dict[str, str]:
@@ -231,12 +231,13 @@ def _link_origin(request: Request) -> str:
     return _served(request).link_origin(None if is_own else origin)
 
 
-def _page(request: Request, fields: dict[str, str]) -> AskPage:
-    return AskPage(_served(request), fields, _link_origin(request))
+async def _page(request: Request, fields: dict[str, str]) -> AskPage:
+    served = _served(request)
+    return AskPage(served, fields, _link_origin(request), is_quoting=await is_quoting(served))
 
 
-def _refused_form(request: Request, fields: dict[str, str], refusal: Refusal) -> Response:
-    html = _page(request, fields).refused(refusal, fields.get("question", ""))
+async def _refused_form(request: Request, fields: dict[str, str], refusal: Refusal) -> Response:
+    html = (await _page(request, fields)).refused(refusal, fields.get("question", ""))
     return HTMLResponse(html, refusal.status, _PAGE_HEADERS | refusal_headers(refusal))
 
 
