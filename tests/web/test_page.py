@@ -153,6 +153,14 @@ def test_the_language_comes_from_a_static_page_and_outlasts_the_conversation(ser
     assert '<html lang="fr"' in http.get(f"/ask/{anew}").text
 
 
+def test_an_overlong_language_in_an_address_does_not_get_the_question_refused(serve):
+    server, address = serve(key=None), "/ask/?lang=" + "x" * 500
+    form = LexborHTMLParser(server.http.get(address).text)
+    assert submit(server, **hidden(form))[0].status_code == 200
+    static = server.http.post("/ask/", data={"question": "port"}, headers={"Referer": address})
+    assert static.status_code == 200
+
+
 def test_a_plain_page_takes_the_colours_from_the_sites_stylesheet(serve):
     server = serve(key=None)
     css = "/* --quoth-text: red; */ :root { --quoth-accent: teal }"

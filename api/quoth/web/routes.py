@@ -32,6 +32,7 @@ _MCP_RATE_TIMES = 3
 # Each pause in typing is a search, and a whole office may share one address.
 _SEARCH_RATE = Rate(burst=300, per_second=20)
 _CHECK_RATE = Rate(burst=20, per_second=0.2)
+_LONGEST_LANG = 40  # As in Question.
 _PAGE_HEADERS = {
     # With no-store, a browser has no answer to show when a visitor comes Back from a citation.
     "Cache-Control": "private, no-cache, no-transform",
@@ -76,7 +77,7 @@ async def stream(request: Request) -> Response:
 async def form(request: Request, q: str = "", page: str = "", lang: str = "") -> Response:
     page = page or _referrer(request).path
     known = page if page and _served(request).index.page_at(page) else ""
-    ask_page = await _page(request, {"page": known, "lang": lang[:40]})
+    ask_page = await _page(request, {"page": known, "lang": _cut_lang(lang)})
     return HTMLResponse(ask_page.form(q[:LONGEST_QUESTION]), headers=_PAGE_HEADERS)
 
 
@@ -88,7 +89,7 @@ async def form_answer(request: Request) -> Response:
         fields = await guards.read_form(request)
         if "lang" not in fields:
             # The form of a static host's Ask page.
-            fields["lang"] = parse_qs(_referrer(request).query).get("lang", [""])[0][:40]
+            fields["lang"] = _cut_lang(parse_qs(_referrer(request).query).get("lang", [""])[0])
         if "stopped" in fields:
             return HTMLResponse((await _page(request, fields)).form(), headers=_PAGE_HEADERS)
         question = guards.from_form(fields, Question)
@@ -195,7 +196,7 @@ class McpEndpoint:
 
 async def stray_page(request: Request) -> Response:
     """For a browser at an address under /ask/ that shows nothing."""
-    lang = request.query_params.get("lang", "")[:40]
+    lang = _cut_lang(request.query_params.get("lang", ""))
     if request.scope["path"] == f"{request.scope['root_path']}/feedback":
         # A vote leaves this in the address bar.
         return RedirectResponse(f"./?{request.url.query}".removesuffix("?"), 303)
@@ -218,6 +219,11 @@ def _referrer(request: Request) -> SplitResult:
         return urlsplit(request.headers.get("referer", ""))
     except ValueError:
         return urlsplit("")
+
+
+def _cut_lang(lang: str) -> str:
+    """A tag from an address goes into the form, whose question a long one would get refused."""
+    return lang[:_LONGEST_LANG]
 
 
 def _visitor(request: Request) -> str:
