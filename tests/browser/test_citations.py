@@ -2,7 +2,7 @@ import pytest
 from playwright.sync_api import expect
 
 from quoth.answering.citations import Citer
-from tests.support.browser import PHONE, highlighted_pixels
+from tests.support.browser import PHONE, assert_citations_land, highlighted_pixels
 from tests.support.fake_claude import HANG, Text, says
 from tests.support.servers import until
 from tests.support.sites import TEAPOT, open_index, page
@@ -30,18 +30,7 @@ AWKWARD = """
 
 def test_every_awkward_sentence_is_found_by_the_browser(serve, visit):
     server = serve(TEAPOT | {"a.html": page("A", AWKWARD)})
-    index, tab = open_index(server.folder), visit(server.url).page
-    found, citer = index.page_at("a.html"), Citer(index, server.url)
-    ids = range(found.first, found.end)
-    citations = [citer.cite(i, at, at) for i in ids for at in index.passage(i).citable]
-    assert len(citations) == AWKWARD.count("data-n")
-    for number, citation in enumerate(citations):
-        tab.goto("about:blank")
-        tab.goto(citation.url)
-        unit = tab.locator("[data-n]").nth(number).element_handle()
-        inside = "(unit) => unit.contains(document.querySelector(':target'))"
-        tab.wait_for_selector(":target", state="attached", timeout=10_000)
-        assert tab.evaluate(inside, unit), citation.url
+    assert_citations_land(visit("about:blank").page, server, "a.html")
 
 
 def test_a_sentence_repeated_with_its_neighbours_is_highlighted_in_its_own_section(serve, visit):

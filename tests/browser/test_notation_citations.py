@@ -1,5 +1,5 @@
-from quoth.answering.citations import Citer
-from tests.support.sites import open_index, page
+from tests.support.browser import assert_citations_land
+from tests.support.sites import page
 
 # Each element with data-n is one citable unit, in order.
 NOTATION = """
@@ -17,15 +17,4 @@ NOTATION = """
 
 def test_a_citation_lands_where_our_words_are_not_the_pages(serve, visit):
     server = serve({"a.html": page("A", NOTATION)})
-    index, tab = open_index(server.folder), visit(server.url + "/a.html").page
-    found, citer = index.page_at("a.html"), Citer(index, server.url)
-    ids = range(found.first, found.end)
-    citations = [citer.cite(i, at, at) for i in ids for at in index.passage(i).citable]
-    assert len(citations) == NOTATION.count("data-n")
-    for number, citation in enumerate(citations):
-        tab.goto("about:blank")
-        tab.goto(citation.url)
-        unit = tab.locator("[data-n]").nth(number).element_handle()
-        tab.wait_for_selector(":target", state="attached", timeout=10_000)
-        inside = "(unit) => unit.contains(document.querySelector(':target'))"
-        assert tab.evaluate(inside, unit), citation.url
+    assert_citations_land(visit("about:blank").page, server, "a.html")

@@ -6,6 +6,9 @@ import shutil
 from PIL import Image
 from playwright.sync_api import expect
 
+from quoth.answering.citations import Citer
+from tests.support.sites import open_index
+
 PHONE = (390, 760)
 _PAINT = """() => {
     const sheet = new CSSStyleSheet();
@@ -25,6 +28,23 @@ def highlighted_pixels(page):
     page.evaluate(_PAINT)
     image = Image.open(io.BytesIO(page.screenshot())).convert("RGB")
     return sum(count for count, colour in image.getcolors(1 << 24) if colour == (255, 0, 255))
+
+
+def assert_citations_land(tab, server, path):
+    """Each citable unit of a page must open inside the next element that has `data-n`."""
+    index = open_index(server.folder)
+    found, citer = index.page_at(path), Citer(index, server.url)
+    ids = range(found.first, found.end)
+    citations = [citer.cite(i, at, at) for i in ids for at in index.passage(i).citable]
+    tab.goto(f"{server.url}/{path}")
+    units = tab.locator("[data-n]")
+    assert len(citations) == units.count() > 0
+    for number, citation in enumerate(citations):
+        tab.goto("about:blank")
+        tab.goto(citation.url)
+        tab.wait_for_selector(":target", state="attached", timeout=10_000)
+        inside = "(unit) => unit.contains(document.querySelector(':target'))"
+        assert units.nth(number).evaluate(inside), citation.url
 
 
 class Visitor:
