@@ -141,6 +141,15 @@ def test_permalinks_are_stripped(read, glyph):
 
 
 @pytest.mark.parametrize(
+    "link",
+    ["<a class=headerlink href=#x id=x>¶</a>", "<a class=anchor-link href=#x><i id=x></i></a>"],
+)
+def test_a_permalink_may_hold_its_headings_anchor(read, link):
+    (passage,) = split_passages(read(page("T", f"<h2>Setup{link}</h2>{PROSE}")))
+    assert (passage.headings, passage.anchor) == (("Setup",), "x")
+
+
+@pytest.mark.parametrize(
     "code",
     [
         '<pre><span class="k">if</span> a &lt; <span class="n">os</span>.b:\n\t  go()\n</pre>',

@@ -1,7 +1,7 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from quoth.reading.tree import Tree, select
+from quoth.reading.tree import Tree, select, with_classes
 
 ATTRIBUTES = ["", "class='a B'", "CLASS=f&#97;q-1", "id=Top", "hidden", "href='MAILTO:a.b'"]
 TAGS = st.builds(
@@ -27,3 +27,8 @@ def test_selectors_for_what_a_page_lacks_are_not_run():
     assert tree.possible("time, p.note, .post a, a[rel], a[href^='tel:'], a[href]") == (
         "p.note, a[href]"
     )
+
+
+def test_a_class_is_found_in_any_case():
+    tree = Tree("<!doctype html><p class='x TOC'>a<p class=toc>b<p class=stock>c")
+    assert [node.text() for node in with_classes(tree.body, frozenset({"toc"}))] == ["a", "b"]

@@ -1,7 +1,9 @@
 """Which words of a language say nothing of the topic, and which language a text is in."""
 
+import re
 from collections import Counter
 from functools import cache, lru_cache
+from itertools import chain
 
 import regex
 import tantivy
@@ -27,9 +29,16 @@ COMPOUNDING = ("german", "dutch", "swedish", "danish", "norwegian", "finnish", "
 PARTICLES = ("in", "on")
 PHRASAL_VERBS = frozenset(["log", "sign", "check", "opt", "plug", "add", "built", "walk", "drop"])
 _TELLING_SCRIPTS = {
-    "ja": r"\p{Hiragana}", "ko": r"\p{Hangul}", "zh": r"\p{Han}", "ru": r"\p{Cyrillic}",
-    "ar": r"\p{Arabic}",
-}  # fmt: skip
+    tag: regex.compile(rf"\p{{{script}}}")
+    for tag, script in [
+        ("ja", "Hiragana"),
+        ("ko", "Hangul"),
+        ("zh", "Han"),
+        ("ru", "Cyrillic"),
+        ("ar", "Arabic"),
+    ]
+}
+_ASCII = re.compile(r"[\0-\x7f]+")
 _LONGEST_STOP_WORD = 9
 # What those lists lack: the words that turn a topic into a question.
 _ASKING = {
@@ -77,8 +86,10 @@ def is_stop_word(word: str, language: str) -> bool:
 
 def latin_language(text: str, declared: str) -> str:
     """The stemmer for a text's Latin words. The text outvotes what the page declares."""
-    words = {word for word in text.lower().split()[:200] if len(word) <= 4 and word.isalpha()}
-    votes = Counter(language for word in words for language in _stops_in(word))
+    words = {
+        word for word in text.lower().split(maxsplit=200)[:200] if len(word) <= 4 and word.isalpha()
+    }
+    votes = Counter(chain.from_iterable(map(_stops_in, words)))
     expected = LATIN.get(primary(declared), "english")
     likeliest = max(_LISTED, key=votes.__getitem__)
     # A declared language with no list gets no votes, so only a very clear result overrules it.
@@ -88,8 +99,9 @@ def latin_language(text: str, declared: str) -> str:
 
 def guess_language(text: str) -> str:
     """A language tag for a page that declares none."""
+    foreign = _ASCII.sub("", text)
     for tag, script in _TELLING_SCRIPTS.items():
-        if len(regex.findall(script, text)) > len(text) / 10:
+        if len(script.findall(foreign)) > len(text) / 10:
             return tag
     name = latin_language(text, "")
     return next(tag for tag in LATIN if LATIN[tag] == name)

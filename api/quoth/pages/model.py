@@ -65,6 +65,13 @@ def squash(text: str) -> str:
     return "".join(text.replace(GAP, "").split())
 
 
+def squashed_length(text: str) -> int:
+    """About the length of `squash`, and far quicker. Rare kinds of space count as characters."""
+    if GLUED in text:
+        text = _UNSHOWN_WORD.sub("", text)
+    return len(text) - sum(map(text.count, f" \n\t\xa0\u3000{GAP}"))
+
+
 class Kind(IntEnum):
     HEADING = 0
     TERM = 1  # The signature that opens an API entry.
@@ -162,7 +169,10 @@ class Facts:
     copies: list[str] = field(default_factory=list)  # Paths of pages skipped in its favour.
 
     def facts(self) -> dict[str, Any]:
-        return {fact.name: getattr(self, fact.name) for fact in fields(Facts)}
+        return {name: getattr(self, name) for name in _FACT_NAMES}
+
+
+_FACT_NAMES = [fact.name for fact in fields(Facts)]
 
 
 @dataclass(slots=True, kw_only=True)

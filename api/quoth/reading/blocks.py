@@ -29,8 +29,11 @@ _BLOCKS = frozenset(
 )
 _INLINE_CODE = frozenset({"code", "tt", "kbd"})
 _STRUCTURED = frozenset({*HEADING_TAGS, "pre", "tr"})
+_TERM_END = Block(Kind.TERM_END, "")
+_PROSE, _ITEM = Kind.PROSE, Kind.ITEM
 _LONGEST_CELL = 1500
 _LINES_IN_CODE = re.compile(f"\n?{_EDGE}(?:[{_EDGE}{GAP}]*{_EDGE})?\n?|{_BREAK}")
+_FIRST_NUMBER = re.compile(rf"[\s{GAP}]*1")
 _TOUCHING = re.compile(rf"{GAP}(?=\w+[ .(]+\w)")
 _BREAKS = re.compile(f"(?: ?[{_BREAK}{_EDGE}{_BULLET}])+ ?")
 _SPACED_GAPS = re.compile(f"[ {GAP}]{{2,}}")
@@ -58,7 +61,7 @@ def read_blocks(root: LexborNode, anchors: dict[int, str]) -> list[Block]:
 
     for node in definitions:
         if _closes_entry(node):
-            node.insert_after(slot(Block(Kind.TERM_END, "")))
+            node.insert_after(slot(_TERM_END))
     # Innermost first, so that a row can tell that it holds a heading, code or another table.
     for node in reversed(structured):
         if block := _structured(node, anchors, covered):
@@ -99,18 +102,18 @@ def _joined(text: str) -> str:
 
 def _split(text: str, slots: dict[str, Block]) -> list[Block]:
     blocks = []
-    kind, gap = Kind.PROSE, ""
-    for piece in text.split(_EDGE):
-        if not piece or piece.isspace():
-            continue
+    is_item, gap = False, ""
+    for piece in filter(None, map(str.strip, text.split(_EDGE))):
         if piece[0] == _BULLET:
-            kind, piece = Kind.ITEM, piece[1:]
-        block = slots.get(piece) or lift_links(Block(kind, _inline(piece)))
-        if block.kind == Kind.TERM_END:
+            is_item, piece = True, piece[1:]
+        block = slots.get(piece) if piece.startswith(_SLOT) else None
+        if block is _TERM_END:
             blocks.append(block)
-        elif block.marked.strip(_NOT_TEXT):
+            continue
+        block = block or lift_links(_ITEM if is_item else _PROSE, _inline(piece))
+        if block.marked.strip(_NOT_TEXT):
             blocks.append(block._replace(marked=gap + block.marked) if gap else block)
-            kind, gap = Kind.PROSE, ""
+            is_item, gap = False, ""
         elif GAP in block.marked:
             gap = GAP
     return blocks
@@ -136,8 +139,7 @@ def _code(node: LexborNode, text: str) -> Block:
     code = _LINES_IN_CODE.sub(_line_end, text) if _EDGE in text or _BREAK in text else text
     for mark in (CODE_ON, CODE_OFF, _BULLET):
         code = code.replace(mark, "")
-    words = unmarked(code).split(maxsplit=2)
-    if words[:1] == ["1"] and _is_gutter(node, unmarked(code).split()):
+    if _FIRST_NUMBER.match(code) and _is_gutter(node, unmarked(code).split()):
         return Block(Kind.CODE, GAP)
     return Block(Kind.CODE, _TOUCHING.sub(GLUED, code).lstrip("\n").rstrip())
 
@@ -166,7 +168,7 @@ def _row(node: LexborNode, covered: list[int]) -> Block | None:
         texts.insert(column, "")
     in_head = node.parent is not None and node.parent.tag == "thead"
     is_header = in_head or all(cell.tag == "th" for cell in cells)
-    return lift_links(Block(Kind.HEADER if is_header else Kind.ROW, "\t".join(texts)))
+    return lift_links(Kind.HEADER if is_header else Kind.ROW, "\t".join(texts))
 
 
 def _inline(text: str) -> str:

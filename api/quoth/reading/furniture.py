@@ -2,7 +2,6 @@
 
 import re
 from collections import Counter
-from functools import lru_cache
 from operator import attrgetter
 
 from selectolax.lexbor import LexborNode
@@ -10,7 +9,7 @@ from selectolax.lexbor import LexborNode
 from quoth.pages.model import squash
 from quoth.pages.urls import is_absolute
 from quoth.reading.regions import HEADING_TAGS, HEADINGS, prose_length, remove
-from quoth.reading.tree import select
+from quoth.reading.tree import select, with_classes
 
 _FURNITURE = """
     svg, iframe, object, canvas, video, audio, button, select, textarea, rt, rp, annotation, nav,
@@ -18,16 +17,20 @@ _FURNITURE = """
     [role=navigation], [role=search], [role=banner],
     [role=contentinfo], [role=dialog], [role=doc-toc], [role=doc-noteref], [role=doc-backlink]"""
 _SPOKEN_CLASSES = frozenset({"sr-only", "visually-hidden", "visuallyhidden", "screen-reader-text"})
-# Class names that themes and highlighters agree on. One pass over [class] beats a long selector.
-_MARGINAL_CLASSES = _SPOKEN_CLASSES | frozenset(
+# Class names that themes and highlighters agree on.
+_PERMALINK_CLASSES = frozenset(
     """
-    skip-link
     headerlink anchor-link anchorjs-link hash-link header-anchor heading-anchor permalink
-    footnote-ref footnote-reference footnote-backref fn-backref viewcode-link mw-editsection
-    linenos lineno linenodiv lnt ln line-number line-numbers-rows rouge-gutter
+    """.split()  # noqa: SIM905
+)
+_APPARATUS_CLASSES = frozenset(
+    """
+    skip-link footnote-ref footnote-reference footnote-backref fn-backref viewcode-link
+    mw-editsection linenos lineno linenodiv lnt ln line-number line-numbers-rows rouge-gutter
     hljs-ln-numbers srclink ttc
     """.split()  # noqa: SIM905
 )
+_MARGINAL_CLASSES = _SPOKEN_CLASSES | _PERMALINK_CLASSES | _APPARATUS_CLASSES
 # These names are only hints: themes also put them on wrappers, as in <div class="sidebar page">.
 _CHROME_NAMES = frozenset(
     """
@@ -38,7 +41,15 @@ _CHROME_NAMES = frozenset(
     article-byline gh-article-meta
     """.split()  # noqa: SIM905
 )
+_INLINE = ("span", "code", "a")
 _SHORTEST_PROSE = 20
+
+
+def clear_permalinks(body: LexborNode) -> None:
+    """Most are hidden until a pointer comes near, which is slow to work out and changes nothing."""
+    links = (node for node in with_classes(body, _PERMALINK_CLASSES) if node.tag == "a")
+    # One that holds its heading's anchor is left for `clear`.
+    remove([link for link in links if is_glyph(link) and not link.css_first("[id], [name]")])
 
 
 def clear(root: LexborNode, known: str, *, has_landmark: bool) -> None:
@@ -48,12 +59,9 @@ def clear(root: LexborNode, known: str, *, has_landmark: bool) -> None:
     suspects = select(
         root, "form, footer" if has_landmark else "form, footer, aside, body > header"
     )
-    for node in root.css("[class]"):
-        is_marginal, is_chrome, is_gutter = _judge_classes(node.attrs["class"])
-        if is_marginal or (is_gutter and squash(node.text()).isdigit()):
-            doomed.append(node)
-        elif is_chrome and node.tag not in ("span", "code", "a"):
-            suspects.append(node)
+    doomed += with_classes(root, _MARGINAL_CLASSES)
+    doomed += filter(_is_gutter, select(root, "[class*=gutter i]"))
+    suspects += [node for node in with_classes(root, _CHROME_NAMES) if node.tag not in _INLINE]
     suspects += [
         node
         for node in root.css("[id]")
@@ -67,26 +75,21 @@ def clear(root: LexborNode, known: str, *, has_landmark: bool) -> None:
             doomed.append(node)
     steps = {link.parent for link in select(root, "a[rel=next], a[rel=prev], a[rel=up]")}
     doomed += [line for line in steps if line and prose_length(line) < 2 * _SHORTEST_PROSE]
-    in_titles = (node for title in root.css(f"{HEADINGS}, dt") for node in title.traverse())
-    doomed += [node for node in in_titles if node.tag == "a" and is_glyph(node)]
+    in_titles = (link for title in root.css(f"{HEADINGS}, dt") for link in title.css("a"))
+    doomed += filter(is_glyph, in_titles)
     if suspects:
         half = prose_length(root) / 2
         doomed += [n for n in suspects if prose_length(n) <= half and not _is_content(n, known)]
     remove([node for node in doomed if node.mem_id != root.mem_id])
-    lists = root.css("ul, ol") + ([] if has_landmark else _link_rows(root))
+    lists = select(root, "ul, ol") + ([] if has_landmark else _link_rows(root))
     remove([node for node in lists if _is_menu(node, has_landmark)])
 
 
-@lru_cache(maxsize=10_000)
-def _judge_classes(attribute: str | None) -> tuple[bool, bool, bool]:
-    """Whether the classes mark an element as no content, hint at it, or name a gutter.
-
-    A gutter holds line numbers, unless it is a grid's spacing.
-    """
-    classes = (attribute or "").lower().split()
-    is_marginal = not _MARGINAL_CLASSES.isdisjoint(classes)
-    is_gutter = any(name.rpartition("-")[2] == "gutter" for name in classes)
-    return is_marginal, not _CHROME_NAMES.isdisjoint(classes), is_gutter
+def _is_gutter(node: LexborNode) -> bool:
+    """A gutter holds line numbers, unless it is a grid's spacing."""
+    classes = (node.attrs.get("class") or "").lower().split()
+    is_named = any(name.rpartition("-")[2] == "gutter" for name in classes)
+    return is_named and squash(node.text()).isdigit()
 
 
 def _has_spoken_twin(node: LexborNode) -> bool:
@@ -142,7 +145,7 @@ def is_glyph(link: LexborNode) -> bool:
 
 def _link_rows(root: LexborNode) -> list[LexborNode]:
     """Elements with three or more links side by side, as a hand-written menu has."""
-    parents = (link.parent for link in root.css("a[href]"))
+    parents = (link.parent for link in select(root, "a[href]"))
     counts = Counter(parent for parent in parents if parent and parent.mem_id != root.mem_id)
     return [parent for parent, count in counts.items() if count >= 3]
 

@@ -3,12 +3,23 @@
 import posixpath
 import re
 from functools import lru_cache
+from operator import attrgetter
 from typing import NamedTuple
 from urllib.parse import quote, urljoin, urlsplit
 
 from selectolax.lexbor import LexborNode
 
-from quoth.pages.model import CODE_OFF, CODE_ON, GAP, LINK_OFF, LINK_ON, LINK_WORDS, Block, squash
+from quoth.pages.model import (
+    CODE_OFF,
+    CODE_ON,
+    GAP,
+    LINK_OFF,
+    LINK_ON,
+    LINK_WORDS,
+    Block,
+    Kind,
+    squash,
+)
 from quoth.pages.urls import is_absolute, link_key, page_key
 from quoth.reading.regions import HEADINGS
 
@@ -17,9 +28,12 @@ _LONGEST_TARGET = 1000
 _UNKNOWN_ORIGIN = "https://site.invalid"
 _KEPT_IN_TARGET = "%/:?#@!$&'*+,;="
 _TARGET = re.compile(rf"(?ai)(?:https?://(?!/)|mailto:|tel:|(?=/(?!/)))[\w.~{_KEPT_IN_TARGET}-]+")
+_NOT_KEPT = re.compile(rf"(?a)[^\w.~{_KEPT_IN_TARGET}-]")
+_PLAIN_ADDRESS = re.compile(r"(?a)https?://[\w.-]+/[\w./~%-]*(?:\?[\w=&@%.-]+)?")  # As resolved.
 _MARKS = re.compile(f"{LINK_ON}([^{LINK_ON}{LINK_WORDS}]*){LINK_WORDS}|{LINK_OFF}")
 _NOT_WORDS = f" \n\t{GAP}{CODE_ON}{CODE_OFF}"
 _IN_CARDS = frozenset({"div", "p", "h2", "h3", "h4", "section", "article", "figure"})
+_tag = attrgetter("tag")
 
 
 class Links(NamedTuple):
@@ -36,33 +50,34 @@ def read_links(root: LexborNode, path: str, site_url: str) -> Links:
     keys, teased, length = set(), [], 0
     outward = []
     for node in root.css("a"):
-        href = (node.attrs.get("href") or "").partition("#")[0]
+        written = node.attrs.get("href") or ""
+        href = written.partition("#")[0]
         if "//" in site_url and href.startswith(f"{site_url}/"):
             href = base_path + href[len(site_url) + 1 :]
         if not href:
             continue
-        text = node.text().strip()
-        if text and (is_absolute(href) or link_key(folder, href, base_path) != own):
-            outward.append(node)
+        key = None if is_absolute(href) else link_key(folder, href, base_path)
+        if key == own:
+            continue
+        if text := node.text().strip():
+            outward.append((node, written))
         if not text.isascii() and not squash(text):
             text = ""  # Only a picture's label.
         # A card's link may have no text, and lie over the whole card.
-        teases = node.mem_id in titling or not text
-        if is_absolute(href):
-            teased += _possible_keys(href) if teases else []
-        elif (key := link_key(folder, href, base_path)) != own:
+        if not text or node.mem_id in titling:
+            teased += _possible_keys(href) if key is None else [key]
+        if key is not None:
             keys.add(key)
-            teased += [key] * teases
             length += len(text)
     _mark(root, outward, path, site_url)
     return Links(frozenset(keys), tuple(key for key in teased if key != own), length)
 
 
-def lift_links(block: Block) -> Block:
-    """Move the targets out of a block's text, so that nothing takes them for words."""
-    if LINK_ON not in block.marked and LINK_OFF not in block.marked:
-        return block
-    first, *rest = _MARKS.split(block.marked)
+def lift_links(kind: Kind, text: str) -> Block:
+    """A block with the targets moved out of its text, so that nothing takes them for words."""
+    if LINK_ON not in text and LINK_OFF not in text:
+        return Block(kind, text)
+    first, *rest = _MARKS.split(text)
     pieces, spans, size = [first], [], len(first)
     for target, piece in zip(rest[::2], rest[1::2], strict=True):
         # A space may stand on each side of a mark, where the browser shows one.
@@ -79,14 +94,14 @@ def lift_links(block: Block) -> Block:
         size += len(piece)
     marked = "".join(pieces).rstrip(" ")
     from_end = tuple((a - len(marked), b - len(marked), target) for a, b, target in spans)
-    return Block(block.kind, marked, block.level, block.anchor, from_end)
+    return Block(kind, marked, spans=from_end)
 
 
 def without_links(text: str) -> str:
     return _MARKS.sub("", text) if LINK_ON in text or LINK_OFF in text else text
 
 
-def _mark(root: LexborNode, links: list[LexborNode], path: str, site_url: str) -> None:
+def _mark(root: LexborNode, links: list[tuple[LexborNode, str]], path: str, site_url: str) -> None:
     if not links:
         return
     site = urlsplit(site_url)
@@ -96,26 +111,35 @@ def _mark(root: LexborNode, links: list[LexborNode], path: str, site_url: str) -
     if head and (base := head.css_first("base[href]")):
         page = _resolve(page, base.attrs.get("href") or "") or page
     folder = page.rpartition("/")[0] + "/"
-    for link in links:
-        href, _, fragment = (link.attrs.get("href") or "").strip().partition("#")
-        target = _resolve(page if href.startswith("?") else folder, href)
-        if target.startswith(f"{origin}/"):
-            target = "/" + target.removeprefix(origin).lstrip("/")
-        if target and fragment:
-            target += "#" + quote(fragment, safe=_KEPT_IN_TARGET)
-        is_card = not _IN_CARDS.isdisjoint([child.tag for child in link.iter()])
+    for link, href in links:
+        href = href.strip()
+        target = _target(origin, page if href.startswith("?") else folder, href)
+        is_card = not _IN_CARDS.isdisjoint(map(_tag, link.iter()))
         words = _words_of_card(link) if is_card else link
         if words and 0 < len(target) <= _LONGEST_TARGET:
             words.insert_before(f"{LINK_ON}{target}{LINK_WORDS}")
             words.insert_after(LINK_OFF)
 
 
+def _target(origin: str, base: str, href: str) -> str:
+    """From the host's root, if it is on the site's own."""
+    address, _, fragment = href.partition("#")
+    target = address if _PLAIN_ADDRESS.fullmatch(address) else _resolve(base, address)
+    if target.startswith(f"{origin}/"):
+        target = "/" + target.removeprefix(origin).lstrip("/")
+    return f"{target}#{_quoted(fragment)}" if target and fragment else target
+
+
 @lru_cache(maxsize=50_000)
 def _resolve(base: str, href: str) -> str:
     try:
-        return quote(urljoin(base, href), safe=_KEPT_IN_TARGET)
+        return _quoted(urljoin(base, href))
     except ValueError:
         return ""
+
+
+def _quoted(text: str) -> str:
+    return quote(text, safe=_KEPT_IN_TARGET) if _NOT_KEPT.search(text) else text
 
 
 def _words_of_card(card: LexborNode) -> LexborNode | None:

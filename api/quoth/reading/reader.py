@@ -23,7 +23,7 @@ from quoth.reading.charsets import as_utf8
 from quoth.reading.contacts import read_contacts
 from quoth.reading.editions import read_relations
 from quoth.reading.facts import read_facts
-from quoth.reading.furniture import clear, is_glyph
+from quoth.reading.furniture import clear, clear_permalinks, is_glyph
 from quoth.reading.leaks import repeats_unseen
 from quoth.reading.links import read_links
 from quoth.reading.nesting import is_too_deep
@@ -41,7 +41,8 @@ _LONGEST_FACT = 300
 
 # Highlighters wrap each token of code in a span. They mean nothing here, and are most of a page.
 _TOKEN_SPAN = re.compile(
-    rb'<span class="(?:pre|(?!ln)[cgklmnopsvw][a-z12]?|bp|dl|fm|il)">([^<]*)</span>'
+    rb'<span class="(?:pre|(?!ln)[cgklmnopsvw][a-z12]?|bp|dl|fm|il|sig-[a-z ]+)">'
+    rb'(?:<span class="pre">([^<]*+)</span>|([^<]*+))</span>'
 )
 
 
@@ -79,6 +80,8 @@ def read_document(
     spell_out(tree)
     if tree.body is None:
         raise Skipped("no text")
+    if not known:  # Or the page would no longer hold all of that text.
+        clear_permalinks(tree.body)
     panels = find_panels(tree.body)
     mark_unseen(tree.body, styles, panels)
     stated["contacts"] = read_contacts(tree)
@@ -128,7 +131,7 @@ def parse(html: bytes) -> Tree:
     check_size(len(html))
     if not html or html.isspace():
         raise Skipped("empty")
-    html = b"".join(_TOKEN_SPAN.split(as_utf8(html)))
+    html = b"".join(filter(None, _TOKEN_SPAN.split(as_utf8(html))))
     # Most pages have too few start tags to be worth the look.
     start_tags = html.count(b"<") - html.count(b"</")
     if start_tags > DEEPEST_PAGE and is_too_deep(html, DEEPEST_PAGE):

@@ -27,9 +27,13 @@ _RAW_ELEMENT = "|".join(
 )
 _SHAPE = rf"</?(?:{'|'.join(_SHAPES)}){_NAME_ENDS}{ATTRIBUTES}>|<title>[^<]*+</title>"
 _ICON = rf"svg{_NAME_ENDS}{ATTRIBUTES}(?<!/)>(?:[^<]*+(?:{_SHAPE})){{0,{_MOST_SHAPES}}}+\s*+</svg>"
+_PLAIN_END = r"""(?: [a-z-]++="[^"]*+")*+>"""
+# Most elements hold only text, and are quicker to pass over here than to open and close.
+_LEAF = "|".join(f"{name}{_PLAIN_END}[^<]*+</{name}>" for name in ("code", "a", "span", "em", "p"))
 # Gives a tag's name, with the slash of an end tag, or "" for something that leaves nothing open.
 _NAME = re.compile(
-    rf"<(?:(?=[instx])(?:{_RAW_ELEMENT}|{_ICON})|(/?[a-z][^\s/>]*+)(?:>|{ATTRIBUTES})"
+    rf"<(?:(?=[instx])(?:{_RAW_ELEMENT}|{_ICON})|{_LEAF}"
+    rf"|(/?[a-z][^\s/>]*+)(?:{_PLAIN_END}|{ATTRIBUTES})"
     rf"|{COMMENT}|[!?/][^>]*+)",
     re.DOTALL | re.ASCII,
 )

@@ -33,9 +33,11 @@ class Tree(LexborHTMLParser):
 
     def take_stock(self) -> None:
         """Call this again after adding something that `select` has to find."""
-        nodes = list(self.root.traverse()) if self.root else []
-        tags = {node.tag for node in nodes}
-        attributes = {pair for node in nodes for pair in node.attributes.items()}
+        tags = set()
+        attributes: set[tuple[str, str | None]] = set()
+        for node in self.root.traverse() if self.root else ():
+            tags.add(node.tag)
+            attributes.update(node.attributes.items())
         values = defaultdict(list)
         for name, value in attributes:
             values[name].append(value or "")
@@ -49,7 +51,8 @@ class Tree(LexborHTMLParser):
         possible = [
             selector
             for selector, names, values in _needs(selectors)
-            if names <= self._names and all(part in self._values[name] for name, part in values)
+            if names <= self._names
+            and (not values or all(part in self._values[name] for name, part in values))
         ]
         return ", ".join(possible)
 
@@ -64,6 +67,12 @@ def select(scope: Tree | LexborNode, selectors: str) -> list[LexborNode]:
     return scope.css(possible) if possible else []
 
 
+def with_classes(scope: LexborNode, names: frozenset[str]) -> list[LexborNode]:
+    """The elements that have one of these lower-case classes, however it is spelt."""
+    written = [f".{name}" for name in tree_of(scope).classes if name.lower() in names]
+    return scope.css(", ".join(written)) if written else []
+
+
 @cache
 def _needs(selectors: str) -> list[_Needs]:
     needs = []
@@ -72,7 +81,8 @@ def _needs(selectors: str) -> list[_Needs]:
         for part in _PART.finditer(selector.lower()):
             if attribute := part["attribute"]:
                 names.add(f"[{attribute}]")
-                values.append((attribute, part["value"] or ""))
+                if part["value"]:
+                    values.append((attribute, part["value"]))
             elif part["id"]:
                 names.add("[id]")
                 values.append(("id", part["id"]))
