@@ -93,6 +93,14 @@ def test_pages_and_questions_get_the_same_terms(text):
     assert Analyser("english").terms(text).split() == terms + symbols_in(text)
 
 
+@given(st.lists(st.text("aZéin1 \n\xff._-'`!=猫", max_size=20), min_size=1))
+def test_texts_analysed_together_keep_their_own_terms(texts):
+    terms, words = Analyser("english").analyse(texts)
+    apart = [Analyser("english").analyse([text]) for text in texts]
+    assert terms == [own for (own,), _ in apart]
+    assert set(words.split()) == {word for _, own in apart for word in own.split()}
+
+
 @pytest.mark.parametrize("address", ["/guide/ports", "guide/ports.html#x", "/guide/ports/?a=1"])
 def test_a_page_is_known_by_any_spelling(index, address):
     assert index.page_at(address).title == "Ports"

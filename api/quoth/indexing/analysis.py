@@ -1,5 +1,6 @@
 """A page's part of the index, which depends on no other page and so can be cached."""
 
+from itertools import chain
 from typing import NamedTuple
 
 import orjson
@@ -11,6 +12,8 @@ from quoth.pages.languages import latin_language
 from quoth.pages.model import Document, Kind, prose_sample, unmarked
 from quoth.pages.passages import split_passages
 from quoth.pages.urls import page_key
+
+_HEADING = Kind.HEADING
 
 
 class Analysis(NamedTuple):
@@ -45,18 +48,22 @@ class Analyses:
         if latin not in self._by_language:
             self._by_language[latin] = Analyser(latin)
         analyser = self._by_language[latin]
-        passages, name = split_passages(document), page_key(document.url)
+        passages = split_passages(document)
         bodies = [
-            " ".join([s.marked for s in passage.sentences if s.kind != Kind.HEADING])
+            " ".join([marked for kind, marked, _, _ in passage.sentences if kind != _HEADING])
             for passage in passages
         ]
+        labels = list(dict.fromkeys(chain([document.title], *(p.headings for p in passages))))
+        texts = [page_key(document.url), *map(analyser.with_keywords, labels), *bodies]
+        (name, *terms), words = analyser.analyse(texts)
+        by_label = dict(zip(labels, terms, strict=False))
         return Analysis(
             latin=latin,
-            title=analyser.heading_terms(document.title),
-            name=analyser.terms(name),
-            headings=["".join(map(analyser.heading_terms, p.headings)) for p in passages],
-            bodies=list(map(analyser.terms, bodies)),
+            title=by_label[document.title],
+            name=name,
+            headings=["".join(map(by_label.__getitem__, p.headings)) for p in passages],
+            bodies=terms[len(labels) :],
             sizes=[len(unmarked(body).encode()) for body in bodies],
-            words=" ".join(analyser.take_vocabulary()),
+            words=words,
             passages=list(map(encode, passages)),
         )

@@ -7,6 +7,7 @@ import re
 import unicodedata
 from collections.abc import Callable, Iterator
 from functools import cache, lru_cache
+from operator import itemgetter
 from typing import Any, NamedTuple, TypeVar
 
 import regex
@@ -36,7 +37,7 @@ _PARTS: dict[bool, Any] = {
     True: re.compile(_PART.format(upper="A-Z", lower="a-z")),
     False: regex.compile(_PART.format(upper=r"\p{Lu}", lower=r"\p{Ll}")),
 }
-_JOINERS = re.compile(r"[_'-]|(?<!\d)\.|\.(?!\d)")
+_JOINERS = re.compile(r"[_'.-](?!(?<=\d\.)\d)")
 _PARTICLE = re.compile(rf" ({'|'.join(PARTICLES)})\b".encode())
 _VERSION = re.compile(r"[vV](\d+)(?:\.\d+)+")
 _HAN = regex.compile(r"\p{Han}")
@@ -54,6 +55,10 @@ _PUNCTUATION = bytes.maketrans(rb"""!"$%&()*,/:;<=>?@[\]^{|}~""", b" " * 25)
 _LONGEST_WORD = 60
 _LONGEST_VERB = 10
 _MEMO_SIZE = 300_000
+_BOUNDARY = b"\xff"  # Between texts. No UTF-8 has this byte.
+
+_Found = tuple[str, str]  # Terms, and words for the vocabulary. A space follows each.
+_terms_of, _words_of = itemgetter(0), itemgetter(1)
 
 
 class Word(NamedTuple):
@@ -104,44 +109,38 @@ class Analyser:
     """Analyses long texts quickly, by remembering the result for each token and each word."""
 
     def __init__(self, latin: str) -> None:
-        self._tokens: set[bytes] = set()  # Those met since the vocabulary was last taken.
-        self._spellings: dict[bytes, tuple[str, ...]] = {}  # The vocabulary's words in each token.
         self._latin = latin
-        self._by_token = _Memo(self._token_terms)
-        self._by_word = _Memo(self._word_term)
-        self._by_heading = _Memo(self._heading_terms)
+        self._by_token = _Memo(self._analyse_token)
+        self._by_word = _Memo(self._analyse_word)
 
     def terms(self, text: str) -> str:
         """The terms in order, without stop words, each followed by a space.
 
         Those that are no single word of the text come last: login for "log in", and symbols.
         """
-        if GLUED in text:
-            text = with_signs(text).replace(GLUED, " ")
-        symbols = [f"{symbol} " for symbol in symbols_in(text)]
-        # The fewer ways to write a word, the more often it is remembered.
-        text = text.replace(CODE_ON, " `").replace(CODE_OFF, " ").replace(GAP, " ")
-        plain = text.encode()
-        tokens = plain.translate(_PUNCTUATION).replace(b". ", b" ").split()
-        self._tokens.update(tokens)
-        return "".join([*map(self._by_token.__getitem__, tokens), *self._phrasal(plain), *symbols])
+        return self.analyse([text])[0][0]
 
     def heading_terms(self, heading: str) -> str:
-        """The same, with the keyword of a heading such as "if" or "The for loop"."""
-        return self._by_heading[heading]
+        return self.terms(self.with_keywords(heading))
 
-    def take_vocabulary(self) -> set[str]:
-        """The folded words of all that was analysed since the last call, without stop words."""
-        words = set[str]().union(*map(self._spellings.__getitem__, self._tokens))
-        self._tokens.clear()
-        self._by_heading.clear()  # Or a heading's tokens would not be met again.
-        if len(self._spellings) >= _MEMO_SIZE:
-            self._spellings.clear()
-            self._by_token.clear()
-        return words
+    def with_keywords(self, heading: str) -> str:
+        """So that the keyword of a heading such as "if" or "The for loop" is kept."""
+        return with_keywords(heading, lambda word: not self._by_word[word][0])
 
-    def _heading_terms(self, heading: str) -> str:
-        return self.terms(with_keywords(heading, lambda word: is_stop(Word(word), self._latin)))
+    def analyse(self, texts: list[str]) -> tuple[list[str], str]:
+        """Each text's terms, and the folded words of them all, with spaces between."""
+        texts = [with_signs(text).replace(GLUED, " ") if GLUED in text else text for text in texts]
+        # The fewer ways to write a word, the more often it is remembered.
+        plains = [
+            text.replace(CODE_ON, " `").replace(CODE_OFF, " ").replace(GAP, " ").encode()
+            for text in texts
+        ]
+        joined = (b" %b " % _BOUNDARY).join(plains).translate(_PUNCTUATION).replace(b". ", b" ")
+        found = list(map(self._by_token.__getitem__, joined.split()))
+        terms = "".join(map(_terms_of, found)).split("\n")
+        for at, (text, plain) in enumerate(zip(texts, plains, strict=True)):
+            terms[at] += "".join([*self._phrasal(plain), *map("{} ".format, symbols_in(text))])
+        return terms, "".join(dict.fromkeys(map(_words_of, found)))
 
     def _phrasal(self, text: bytes) -> Iterator[str]:
         for particle in _PARTICLE.finditer(text) if self._latin == "english" else ():
@@ -150,34 +149,36 @@ class Analyser:
             # A word that fills the slice was cut by it.
             if not before.isalpha() or len(before) == _LONGEST_VERB:
                 continue
-            if (verb := self._by_token[before].strip()) in PHRASAL_VERBS:
-                yield self._by_word[Word(verb + particle[1].decode())]
+            if (verb := self._by_token[before][0].strip()) in PHRASAL_VERBS:
+                yield self._by_word[verb + particle[1].decode()][0]
 
-    def _token_terms(self, token: bytes) -> str:
+    def _analyse_token(self, token: bytes) -> _Found:
         if token.isalpha() and token[1:].islower():
-            words = [Word(token.decode().lower())]
-        else:
-            words = split_words(token.decode())
+            return self._by_word[token.decode().lower()]
+        if token == _BOUNDARY:
+            return "\n", ""
         terms, spellings = [], []
-        for word in words:
-            if term := self._by_word[word]:
-                terms.append(term)
-                if word.text.isalpha() and not word.is_gram:
-                    spellings.append(fold(word.text))
-        self._spellings[token] = tuple(spellings)
-        return "".join(terms)
+        for word in split_words(token.decode()):
+            term, spelling = self._by_word[word if word.is_gram else word.text]
+            if word.is_literal and not term:
+                term, spelling = self._by_word[word]
+            terms.append(term)
+            spellings.append(spelling)
+        return "".join(terms), "".join(spellings)
 
-    def _word_term(self, word: Word) -> str:
-        if is_stop(word, self._latin) or len(word.text) > _LONGEST_WORD:
-            return ""
-        return term_of(word, self._latin) + " "
+    def _analyse_word(self, word: Word | str) -> _Found:
+        word = Word(word) if isinstance(word, str) else word
+        if len(word.text) > _LONGEST_WORD or is_stop(word, self._latin):
+            return "", ""
+        is_spelt = word.text.isalpha() and not word.is_gram
+        return f"{term_of(word, self._latin)} ", f"{fold(word.text)} " if is_spelt else ""
 
 
-class _Memo(dict[K, str]):
-    def __init__(self, compute: Callable[[K], str]) -> None:
+class _Memo(dict[K, _Found]):
+    def __init__(self, compute: Callable[[K], _Found]) -> None:
         self._compute = compute
 
-    def __missing__(self, key: K) -> str:
+    def __missing__(self, key: K) -> _Found:
         if len(self) >= _MEMO_SIZE:
             self.clear()
         value = self[key] = self._compute(key)

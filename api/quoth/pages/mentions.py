@@ -30,13 +30,13 @@ _POINTER = (
     r"(?:an?|the|th[ie]s|these|those|that|it|them|my|your|our|which|what|any|some|i|you|me)\b"
 )
 _KEYWORD = re.compile(
-    rf"""(?ix) ^ (?P<alone> [^\W\d]+ ) $
-    | (?<!\w) ['"‘“„«] (?P<quoted> [^\W\d]+ ) ['"’”“»] (?!\w)
+    rf"""(?ix) (?<!\w) (?: ^ (?P<alone> [^\W\d]+ ) $
+    | ['"‘“„«] (?P<quoted> [^\W\d]+ ) ['"’”“»] (?!\w)
     | \b (?:the|an?) \s (?P<named> [^\W\d]+ ) (?= \s{_KIND} )
     | (?: ^ | \b(?:{_LEAD}|do|nested|write) \s ) (?!{_POINTER})
       (?P<construct> [^\W\d]+ ) (?= \s{_CONSTRUCT} | \s{_KIND}$ )
     | \b {_LEAD} \s (?!{_POINTER})
-      (?P<asked> [^\W\d]+ ) (?= (?:\s(?:do|mean|work))? (?: \W*$ | \sin\s ) )"""
+      (?P<asked> [^\W\d]+ ) (?= (?:\s(?:do|mean|work))? (?: \W*$ | \sin\s ) ) )"""
 )
 
 

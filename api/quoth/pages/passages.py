@@ -22,9 +22,13 @@ PASSAGE_CHARS = 1000
 LONGEST_SENTENCE = 700
 LONGEST_CODE = 1500
 
+# Python 3.11 is slow to look a member up in its enum, and these are wanted for every sentence.
+_HEADING, _TERM, _TERM_END = Kind.HEADING, Kind.TERM, Kind.TERM_END
+_PROSE, _ITEM, _CODE, _HEADER, _ROW = Kind.PROSE, Kind.ITEM, Kind.CODE, Kind.HEADER, Kind.ROW
 _TERM_LEVEL = 7
 _PAUSES = tuple(".,:;!?。，：！？")
 _LONGEST_TRAIL = 10
+_BLANK = f" \t\n\xa0{GAP}{CODE_ON}{CODE_OFF}"
 # One class first, so that the engine can skip to the next stop without trying each branch.
 _STOP = re.compile(
     rf"""[.!?…؟।۔。！？](?:(?<=[。！？])[）」』”]*\s*|(?<![。！？])[)\]"'”’»]*{GAP}*\s+)(?=\S)"""
@@ -50,6 +54,8 @@ def split_sentences(text: str) -> list[str]:
         sentences.append(text[start:end].rstrip())
         start = end
     sentences.append(text[start:])
+    if len(text) <= LONGEST_SENTENCE and all(each.strip(_BLANK) for each in sentences):
+        return sentences
     return [piece for sentence in sentences for piece in _cut(sentence, LONGEST_SENTENCE)]
 
 
@@ -71,28 +77,28 @@ def split_passages(document: Document) -> list[Passage]:
         size, has_body = 0, False
 
     for block in document.blocks:
-        if block.kind == Kind.TERM_END:
+        if block.kind == _TERM_END:
             close()
-            if trail and trail[-1].kind == Kind.TERM:
+            if trail and trail[-1].kind == _TERM:
                 trail.pop()
             continue
-        if block.kind == Kind.HEADING:
+        if block.kind == _HEADING:
             close()
             trail = [
                 *(above for above in trail if above.level < block.level),
                 _labelled(block, document),
             ]
-            sentences.append(_findable(Sentence(Kind.HEADING, block.marked, True)))
+            sentences.append(_findable(Sentence(_HEADING, block.marked, True)))
             header = None
             continue
-        if block.kind == Kind.TERM and not (sentences and sentences[-1].kind == Kind.TERM):
+        if block.kind == _TERM and not (sentences and sentences[-1].kind == _TERM):
             close()
             # Terms with no definition never end, and would pile up.
             trail[_LONGEST_TRAIL:] = [_labelled(block, document)]
-        if block.kind != Kind.ROW:
+        if block.kind != _ROW:
             header = None
         # A paragraph stays whole if it can, and code stays with the line that introduces it.
-        introduced = block.kind == Kind.CODE and has_body and sentences[-1].text.endswith(":")
+        introduced = block.kind == _CODE and has_body and sentences[-1].text.endswith(":")
         if size > PASSAGE_CHARS / 2 and size + len(block.marked) > PASSAGE_CHARS and not introduced:
             close()
         for sentence in _sentences(block):
@@ -102,7 +108,7 @@ def split_passages(document: Document) -> list[Passage]:
                 sentences.append(header)
             _add(sentences, sentence)
             size, has_body = size + len(sentence.marked), True
-        if block.kind == Kind.HEADER:
+        if block.kind == _HEADER:
             header = sentences[-1]._replace(opens_block=False)
     close()
     return passages
@@ -111,9 +117,9 @@ def split_passages(document: Document) -> list[Passage]:
 def _add(sentences: list[Sentence], sentence: Sentence) -> None:
     before = sentences[-1] if sentences else None
     if is_shown(sentence.marked):
-        if before and before.kind == Kind.TERM and sentence.kind == Kind.PROSE:
+        if before and before.kind == _TERM and sentence.kind == _PROSE:
             # A definition goes on from its term, and is quoted with it.
-            sentence = sentence._replace(opens_block=False)
+            sentence = Sentence(sentence.kind, sentence.marked, False, sentence.spans)
         sentences.append(sentence)
     elif before and _can_carry(before, sentence):
         # A figure or a formula is cited by the words that lead up to it.
@@ -129,7 +135,7 @@ def _add(sentences: list[Sentence], sentence: Sentence) -> None:
 
 def _can_carry(before: Sentence, sentence: Sentence) -> bool:
     is_short = len(before.text) + len(sentence.text) <= LONGEST_SENTENCE
-    return is_short and before.kind in (Kind.PROSE, Kind.ITEM) and sentence.kind == Kind.PROSE
+    return is_short and before.kind in (_PROSE, _ITEM) and sentence.kind == _PROSE
 
 
 def _findable(sentence: Sentence) -> Sentence:
@@ -146,7 +152,7 @@ def _abbreviates(before: str) -> bool:
 
 
 def _sentences(block: Block) -> list[Sentence]:
-    if block.kind in (Kind.PROSE, Kind.ITEM):
+    if block.kind in (_PROSE, _ITEM):
         pieces = split_sentences(block.marked)
     else:
         pieces = _cut(block.marked, LONGEST_CODE)
@@ -176,8 +182,6 @@ def _with_links(pieces: list[str], block: Block) -> Iterator[Sentence]:
 
 def _cut(text: str, longest: int) -> list[str]:
     """Pieces of at most this length, cut at the widest break on offer. None is blank."""
-    if len(text) <= longest and text[:1].isalnum():
-        return [text]
     pieces = []
     start = 0
     while len(text) - start > longest:
@@ -188,7 +192,7 @@ def _cut(text: str, longest: int) -> list[str]:
         pieces.append(text[start : at + len(gap.strip())])
         start = at + len(gap)
     pieces.append(text[start:])
-    return [piece for piece in pieces if piece.strip(f" \t\n\xa0{GAP}{CODE_ON}{CODE_OFF}")]
+    return [piece for piece in pieces if piece.strip(_BLANK)]
 
 
 def _labelled(block: Block, document: Document) -> Block:
@@ -199,7 +203,7 @@ def _labelled(block: Block, document: Document) -> Block:
 
 def _label(block: Block, title: str) -> str:
     text = " ".join(block.text[:300].split())
-    if block.kind == Kind.TERM:
+    if block.kind == _TERM:
         name = text.partition("(")[0].strip()
         # The id of an API entry is often its full name, where the signature has the short one.
         return block.anchor if block.anchor.endswith("." + name.rpartition(" ")[2]) else name[:80]
