@@ -24,7 +24,6 @@ FORMAT = 2
 STORE_FILE = "site.sqlite"
 _REMEDY = "Run `quoth build`, `quoth index` or `quoth publish` again."
 SCHEMA = f"""
-    PRAGMA page_size = 16384;
     PRAGMA journal_mode = OFF;
     PRAGMA synchronous = OFF;
     PRAGMA user_version = {FORMAT};
