@@ -41,6 +41,14 @@ def test_deltas_that_arrive_together_go_out_as_one_up_to_each_citation(serve, cl
     assert told == ["sources", "one two.", "citation", " Three four. Five.", "done"]
 
 
+def test_deltas_in_quick_succession_go_out_as_fewer(serve, claude):
+    words = [f"{number} " for number in range(100)]
+    claude.will(says(Text([step for word in words for step in (word, 0.002)])))
+    texts = [data["text"] for name, data in serve().ask().all if name == "text"]
+    assert "".join(texts) == "".join(words)
+    assert len(texts) < len(words) / 2
+
+
 def test_text_that_arrives_with_an_error_is_kept(serve, claude):
     claude.will(lambda request: [b"".join(steps(request, Text(["one ", "two", OVERLOADED])))])
     answer = serve().ask()
