@@ -105,11 +105,13 @@ def _holding(index: Index, page: Page, selection: str) -> list[int]:
 
 def _worth_sending(index: Index, ranked: list[int], tokens: int, first: list[int]) -> list[int]:
     """One long page can fill the ranking, so each of the leading pages is sure of one place."""
-    best_of_page = {index.page_number(at): at for at in reversed(ranked)}
-    leaders = [at for at in ranked if best_of_page[index.page_number(at)] == at]
-    sure = leaders[: tokens // _TOKENS_PER_LEADER]
+    leaders: dict[int, int] = {}  # By page.
+    for at in ranked:
+        if len(leaders) >= tokens // _TOKENS_PER_LEADER:
+            break
+        leaders.setdefault(index.page_number(at), at)
     order = {at: rank for rank, at in enumerate(ranked)}
-    chosen = _within(index, [*first, *ranked[:3], *sure, *ranked], tokens)
+    chosen = _within(index, [*first, *ranked[:3], *leaders.values(), *ranked], tokens)
     return sorted(chosen, key=lambda at: order.get(at, len(order)))
 
 

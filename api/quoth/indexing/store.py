@@ -77,9 +77,10 @@ def encode(passage: Passage) -> bytes:
 
 
 def _sentence(record: list[Any]) -> Sentence:
-    kind, marked, opens_block, *rest = record
-    spans = rest[0] if rest else ()  # Format 1 has no links.
-    return Sentence(kind, marked, opens_block, tuple(map(tuple, spans)))
+    has_links = len(record) > 3 and record[3]  # Format 1 has no place for them.
+    return Sentence(
+        record[0], record[1], record[2], tuple(map(tuple, record[3])) if has_links else ()
+    )
 
 
 def _front(site: Site, end: int) -> Page:

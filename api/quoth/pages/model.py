@@ -142,7 +142,8 @@ class Passage(NamedTuple):
     @property
     def citable(self) -> list[int]:
         """Positions of the sentences that are not headings."""
-        return [at for at, sentence in enumerate(self.sentences) if sentence.kind != Kind.HEADING]
+        heading = Kind.HEADING
+        return [at for at, sentence in enumerate(self.sentences) if sentence.kind != heading]
 
 
 @dataclass(slots=True)
