@@ -55,6 +55,27 @@ def test_text_that_arrives_with_an_error_is_kept(serve, claude):
     assert (answer.text, answer.end["code"]) == ("one two", "upstream_error")
 
 
+def test_text_that_arrives_just_before_the_connection_breaks_is_kept(serve, claude):
+    words = [f"{number} " for number in range(20)]
+    claude.will(says(Text([*(step for word in words for step in (0.002, word)), CUT])))
+    answer = serve().ask()
+    assert (answer.text, answer.end["code"]) == ("".join(words), "interrupted")
+
+
+def test_a_whole_reply_counts_though_its_connection_then_breaks(serve, claude):
+    claude.will(lambda request: [*steps(request, Text(["one ", 0.005, "two"])), CUT])
+    answer = serve().ask()
+    assert (answer.text, answer.names[-1]) == ("one two", "done")
+
+
+@pytest.mark.parametrize("spelling", [(b"\n", b"\r\n"), (b"\n\n", b"\n\n: alive\n\n")])
+def test_frames_that_a_gateway_respelt_do_not_wait_a_beat_each(serve, claude, spelling):
+    words = [f"{number} " for number in range(200)]
+    claude.will(lambda request: [b"".join(steps(request, Text(words))).replace(*spelling)])
+    answer = serve(answer_timeout_s=3).ask()
+    assert (answer.text, answer.names[-1]) == ("".join(words), "done")
+
+
 def test_awkward_text_survives_a_byte_at_a_time(serve, claude):
     def bytewise(request):
         wire = b"".join(steps(request, Text(AWKWARD)))
@@ -108,9 +129,10 @@ def test_a_failure_after_text_ends_in_one_error(serve, claude, reply, code):
     until(lambda: claude.open_streams == 0)
 
 
-def test_an_answer_that_never_ends_meets_its_deadline(serve, claude):
-    claude.will(says(Text(["on ", 0.05] * 2000)))
-    assert serve(answer_timeout_s=1).ask().end["code"] == "timeout"
+@pytest.mark.parametrize("gap_s", [0.05, 0.002])
+def test_an_answer_that_never_ends_meets_its_deadline(serve, claude, gap_s):
+    claude.will(says(Text(["on ", gap_s] * 2000)))
+    assert serve(answer_timeout_s=1).ask().end.get("code") == "timeout"
 
 
 @pytest.mark.parametrize(

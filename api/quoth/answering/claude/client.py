@@ -17,14 +17,11 @@ import orjson
 from quoth.answering.claude.alarm import Alarm
 from quoth.answering.claude.frames import Frames
 from quoth.answering.claude.reply import CallFailed, Deadline, Json, Reply, apply
+from quoth.answering.claude.salvage import salvage
 from quoth.log.masking import mask
 from quoth.settings import Credentials
 
 _CONNECT_S = 4
-# Text that follows closely on other text waits for the next beat, and goes on as one piece. Each
-# piece is drawn, signed and sent, and 25 a second already look smooth.
-_BEAT_S = 0.04
-_TIMER_SLACK_S = 0.002  # A timer may ring just before its beat.
 _THINKING = ("thinking", "redacted_thinking")
 _MALFORMED = (ValueError, LookupError, TypeError, AttributeError)
 _REMEDIES = {
@@ -52,6 +49,7 @@ class Claude:
             open_telemetry=False,
             http_client=anthropic.DefaultAioHttpClient(
                 follow_redirects=False,
+                event_hooks={"response": [salvage]},
                 limits=httpx2.Limits(max_connections=0, keepalive_expiry=30),
             ),
         )
@@ -88,8 +86,8 @@ class Claude:
                     yield piece
                 if has_output:
                     deadline.silence = now() + reading.patience_s
-                if pieces and not reading.has_ended:
-                    await asyncio.sleep(_until_next_beat(now()))
+                if pieces:
+                    frames.rest()
         except TimeoutError:
             raise CallFailed("timeout", "the model went silent or took too long.") from None
         except (anthropic.APIConnectionError, httpx2.HTTPError) as error:
@@ -161,11 +159,6 @@ class _Reading:
                 else:
                     pieces.append(piece)
         return has_output
-
-
-def _until_next_beat(now: float) -> float:
-    """All answers keep one beat, since waking for each in turn costs more than its work."""
-    return _BEAT_S - (now + _TIMER_SLACK_S) % _BEAT_S + _TIMER_SLACK_S
 
 
 def _cause(error: anthropic.APIStatusError) -> str:
