@@ -24,6 +24,10 @@ RETRY_AFTER_S = 2.0
 _DAMAGE = ("SQLITE_CORRUPT", "SQLITE_NOTADB")
 
 
+class Damaged(QuothError):
+    """A file cannot be read as it was written."""
+
+
 class Database:
     """A private SQLite file, opened on first use. With no path it lives in memory.
 
@@ -50,7 +54,7 @@ class Database:
             if not getattr(error, "sqlite_errorname", "").startswith(_DAMAGE):
                 raise
             self.close()
-            raise QuothError(
+            raise Damaged(
                 f"{self._path} is damaged ({error}). Stop Quoth, and move the file away with any "
                 "-wal and -shm files beside it. Restore a backup, or let Quoth start an empty one."
             ) from error
@@ -66,6 +70,12 @@ class Database:
         if self._connection is not None:
             self._connection.close()
             self._connection = None
+
+    def discard(self) -> None:
+        """For a cache. Its next use starts an empty file."""
+        self.close()
+        for suffix in ("", "-wal", "-shm") if self._path else ():
+            Path(f"{self._path}{suffix}").unlink(missing_ok=True)
 
     def _open(self) -> sqlite3.Connection:
         if self._path is None:

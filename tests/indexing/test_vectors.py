@@ -38,13 +38,31 @@ def test_a_question_in_other_words_finds_its_page(tmp_path):
 
 def test_a_rebuild_embeds_only_what_changed(tmp_path):
     index_site(tmp_path)
-    planted = numpy.ones(384, "float16").tobytes()
+    planted = numpy.eye(384, dtype="float16")[0].tobytes()
     with closing(sqlite3.connect(tmp_path / ".quoth/vectors.sqlite")) as db, db:
         db.execute("UPDATE vectors SET vector = ?", (planted,))
     index = index_site(tmp_path, {"licence.html": page("Licence", "<p>It costs a pound.</p>")})
     rows = numpy.load(index.folder / "vectors.npy")
     fresh = [at for at, row in enumerate(rows) if row.tobytes() != planted]
     assert fresh == [index.page_at("licence.html").first]
+
+
+def test_a_damaged_cache_is_made_again(tmp_path):
+    def rows():
+        return numpy.load(index_site(tmp_path).folder / "vectors.npy")
+
+    expected, file = rows(), tmp_path / ".quoth/vectors.sqlite"
+    whole, vector = file.read_bytes(), expected[0].tobytes()
+    for content in (
+        b"not a database" * 99,
+        whole[: len(whole) // 2],
+        whole.replace(b"vector BLOB", b"vec\xffor BLOB"),
+        whole.replace(vector, vector[:400].ljust(len(vector), b"\0")),
+        whole.replace(vector, b"\xff" * len(vector)),
+    ):
+        assert content != whole
+        file.write_bytes(content)
+        assert (rows() == expected).all()
 
 
 def test_a_language_that_the_model_does_not_know_ranks_as_without_it(tmp_path):

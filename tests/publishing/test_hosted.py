@@ -1,9 +1,11 @@
 """Reading and following a site that is hosted elsewhere."""
 
 import gzip
+import sqlite3
 import subprocess
 import sys
 import threading
+from contextlib import closing
 
 import psutil
 import pytest
@@ -54,6 +56,21 @@ def read(tmp_path, host):
         return {each.url for each in open_index(tmp_path).pages}
 
     return read
+
+
+@pytest.mark.parametrize("how", [index_hosted, refresh])
+@pytest.mark.parametrize("damaged", ["file", "json", "body"])
+def test_damaged_copies_are_fetched_again(tmp_path, host, read, how, damaged):
+    before, file = read(), tmp_path / ".quoth/hosted.sqlite"
+    if damaged == "file":
+        file.write_bytes(b"not a database" * 99)
+    else:
+        with closing(sqlite3.connect(file)) as db, db:
+            db.execute(f"UPDATE copies SET {damaged} = substr({damaged}, 1, 9)")
+    host.files["/docs/logs/"] = about("rotation")
+    assert read(how) == before
+    assert "rotation" in indexed_text(open_index(tmp_path))
+    assert not read_status(tmp_path / ".quoth").trouble
 
 
 def test_pages_come_from_links_and_sitemaps_with_their_stylesheets(tmp_path, host, read):

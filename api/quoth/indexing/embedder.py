@@ -14,6 +14,7 @@ Vector = NDArray[numpy.float32]
 
 _MOST_TOKENS = 256
 _LEAST_ASCII = 0.9
+_ROUNDING = 0.001  # The most that 16-bit floats change a vector's length.
 _READINGS_KEPT = 400  # About 30 KB each.
 _BERT_ENGLISH_VOCABULARY = range(30_522, 30_530)
 _UNRELATED = (
@@ -50,6 +51,7 @@ class Embedder:
         self.remembered = lru_cache(_READINGS_KEPT)(self.read)
         # Some models put all texts close together. Scales run from unrelated texts to equal ones.
         first, *others = map(self.read, _UNRELATED)
+        self._vector_bytes = first.whole.astype("float16").nbytes
         self._whole_floor = float(numpy.mean([first.whole @ each.whole for each in others]))
         self._token_floor = float(numpy.mean([_nearest(first.tokens, each) for each in others]))
 
@@ -72,6 +74,13 @@ class Embedder:
         return Reading(
             _unit(states.mean(axis=0)), _unit(states).astype("float16"), encoding.offsets
         )
+
+    def could_have_made(self, stored: bytes) -> bool:
+        """Whether these bytes are a vector of this model's, as 16-bit floats."""
+        if len(stored) != self._vector_bytes:
+            return False
+        length = numpy.linalg.norm(numpy.frombuffer(stored, "float16").astype("float32"))
+        return bool(abs(length - 1) < _ROUNDING)
 
     def likeness(self, vectors: Vector, other: Vector) -> Any:
         """About 0 for unrelated texts, and 1 for the same."""

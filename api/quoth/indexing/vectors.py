@@ -3,12 +3,14 @@
 import hashlib
 import logging
 import os
+import sqlite3
 import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from quoth.errors import QuothError
 from quoth.home import Home
 from quoth.indexing.meaning import embedder_for, may_read
 from quoth.indexing.store import Page, Store
@@ -53,7 +55,7 @@ def write_vectors(folder: Path, home: Home) -> None:
     model = settings.embedding_model
     keys = {at: hashlib.sha256(f"{model}\n{text}".encode()).digest() for at, text in texts.items()}
     with closing(Database(cache_file, _CACHE_FORMATS)) as cache:
-        known = dict(cache.connection.execute("SELECT hash, vector FROM vectors"))
+        known = _cached(cache, embedder)
         missing = {key: texts[at] for at, key in keys.items() if key not in known}
         is_affordable = sum(map(len, missing.values())) <= MOST_BYTES
         if is_affordable or settings.embed_all or len(missing) <= len(keys) / 2:
@@ -69,6 +71,21 @@ def write_vectors(folder: Path, home: Home) -> None:
         _save(folder, len(store.sizes), vectors, model)
     else:
         cache_file.unlink()
+
+
+def _cached(cache: Database, embedder: "Embedder") -> dict[bytes, bytes]:
+    """The vectors by hash. If anything in the file is damaged, all of it is thrown away."""
+    with suppress(sqlite3.DatabaseError, UnicodeDecodeError, QuothError):
+        db = cache.connection
+        known = dict(db.execute("SELECT hash, vector FROM vectors"))
+        is_sound = db.execute("PRAGMA integrity_check").fetchall() == [("ok",)]
+        if is_sound and all(
+            isinstance(vector, bytes) and embedder.could_have_made(vector)
+            for vector in known.values()
+        ):
+            return known
+    cache.discard()
+    return {}
 
 
 def _readable_texts(store: Store, embedder: "Embedder") -> dict[int, str]:

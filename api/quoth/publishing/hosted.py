@@ -14,7 +14,7 @@ from quoth.indexing.store import live_hosted_index
 from quoth.publishing.finish import Built, describe_site, go_live, require_pages
 from quoth.reading.hosted.bounds import Bounds
 from quoth.reading.hosted.crawl import Crawled, crawl
-from quoth.reading.hosted.mirror import open_mirror
+from quoth.reading.hosted.mirror import Mirror, with_mirror
 from quoth.reading.reader import Entry
 from quoth.reading.survey import Survey, is_included, survey_entries
 from quoth.terminal import counted, one_line
@@ -35,7 +35,8 @@ class _SeemsBroken(QuothError):
 
 def index_hosted(home: Home, address: str) -> tuple[Built, str]:
     """Read the site as it is now, and make that the live index. Raises QuothError."""
-    with FileLock(home.state_dir / "build.lock"), open_mirror(home.state_dir) as mirror:
+
+    def index(mirror: Mirror) -> tuple[Built, str]:
         crawled = crawl(Bounds.of(address), mirror, home.settings.ask_path)
         if crawled.home_failure and (
             not crawled.pages or live_hosted_index(home, crawled.bounds.site_url)
@@ -45,6 +46,9 @@ def index_hosted(home: Home, address: str) -> tuple[Built, str]:
             )
         built = _read(home, crawled)
         return built, _go_live(home, built, crawled)
+
+    with FileLock(home.state_dir / "build.lock"):
+        return with_mirror(home.state_dir, index)
 
 
 def refresh(home: Home, address: str) -> None:
@@ -61,7 +65,8 @@ def refresh(home: Home, address: str) -> None:
 
 def _refresh(home: Home, bounds: Bounds, before: Status) -> None:
     live = live_hosted_index(home, bounds.site_url)
-    with open_mirror(home.state_dir) as mirror:
+
+    def follow(mirror: Mirror) -> Crawled:
         crawled = crawl(bounds, mirror, home.settings.ask_path)
         symptom = "home" if crawled.home_failure else "pages"
         has_lasted = before.refreshes_with(symptom) >= TROUBLED_REFRESHES
@@ -76,11 +81,14 @@ def _refresh(home: Home, bounds: Bounds, before: Status) -> None:
                     f"{len(gone):,} of {counted(len(known), 'page')} vanished at once.", symptom
                 )
             logger.info("Read %s/ again, and %s.", bounds.site_url, _go_live(home, built, crawled))
+        return crawled
+
+    crawled = with_mirror(home.state_dir, follow)
     status = replace(read_status(home.state_dir), trouble="", symptom="", troubled_refreshes=0)
     if crawled.home_failure:
         trouble = one_line(_home_failure(crawled))
         status = replace(
-            status, trouble=trouble, symptom=symptom, troubled_refreshes=TROUBLED_REFRESHES
+            status, trouble=trouble, symptom="home", troubled_refreshes=TROUBLED_REFRESHES
         )
     elif before.trouble:
         logger.info("%s/ is read as usual again.", bounds.site_url)

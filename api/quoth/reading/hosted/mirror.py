@@ -1,19 +1,25 @@
 """The last good copy of everything that was fetched from a hosted site."""
 
+import logging
 import sqlite3
 import zlib
-from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from collections.abc import Callable
+from contextlib import closing, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import TypeVar
 
 import orjson
 
 from quoth.errors import QuothError
-from quoth.storage import Database
+from quoth.storage import Damaged, Database
 
 MIRROR_FILE = "hosted.sqlite"
 _FORMATS = [["CREATE TABLE copies (address TEXT PRIMARY KEY, json BLOB NOT NULL, body BLOB)"]]
+
+T = TypeVar("T")
+
+logger = logging.getLogger("quoth")
 
 
 @dataclass(frozen=True)
@@ -36,11 +42,17 @@ class Mirror:
 
     def copy(self, address: str) -> Copy | None:
         row = self._db.execute("SELECT json FROM copies WHERE address = ?", (address,)).fetchone()
-        return Copy(**orjson.loads(row[0])) if row else None
+        try:
+            return Copy(**orjson.loads(row[0])) if row else None
+        except (ValueError, TypeError):
+            raise Damaged(f"The last copy of {address} is damaged.") from None
 
     def body(self, address: str) -> bytes:
         row = self._db.execute("SELECT body FROM copies WHERE address = ?", (address,)).fetchone()
-        return zlib.decompress(row[0]) if row and row[0] else b""
+        try:
+            return zlib.decompress(row[0]) if row and row[0] else b""
+        except (zlib.error, TypeError):
+            raise Damaged(f"The last copy of {address} is damaged.") from None
 
     def put(self, address: str, copy: Copy, body: bytes = b"") -> None:
         values = (address, orjson.dumps(copy), zlib.compress(body, 1))
@@ -52,12 +64,16 @@ class Mirror:
         self._db.executemany("DELETE FROM copies WHERE address = ?", gone)
 
 
-@contextmanager
-def open_mirror(state_dir: Path) -> Iterator[Mirror]:
-    """Changes are kept only if the block succeeds."""
+def with_mirror(state_dir: Path, work: Callable[[Mirror], T]) -> T:
+    """Changes are kept only if the work succeeds. After damage it starts again, with no copies."""
     file = state_dir / MIRROR_FILE
     try:
-        with closing(Database(file, _FORMATS)) as database, database.transaction() as db:
-            yield Mirror(db)
-    except (sqlite3.Error, zlib.error) as error:
+        with closing(Database(file, _FORMATS)) as database:
+            with suppress(Damaged), database.transaction() as db:
+                return work(Mirror(db))
+            logger.warning("%s was damaged, so every page is fetched again.", file)
+            database.discard()
+            with database.transaction() as db:
+                return work(Mirror(db))
+    except sqlite3.Error as error:
         raise QuothError(f"Cannot use {file}: {error}. Check the disk, or delete it.") from None
