@@ -140,6 +140,12 @@ def test_permalinks_are_stripped(read, glyph):
     assert (document.title, split_passages(document)[0].headings) == ("C#", ("Setup",))
 
 
+def test_a_class_that_starts_like_a_signatures_can_still_hide_text(read):
+    body = f'{PROSE}<p>Yours, <span class="sig-line off">Private</span> Ann.</p>'
+    document = read(page("T", body, head="<style>.off { display: none }</style>"))
+    assert "Private" not in "".join(block.text for block in document.blocks)
+
+
 @pytest.mark.parametrize(
     "link",
     ["<a class=headerlink href=#x id=x>¶</a>", "<a class=anchor-link href=#x><i id=x></i></a>"],

@@ -41,7 +41,8 @@ _LONGEST_FACT = 300
 
 # Highlighters wrap each token of code in a span. They mean nothing here, and are most of a page.
 _TOKEN_SPAN = re.compile(
-    rb'<span class="(?:pre|(?!ln)[cgklmnopsvw][a-z12]?|bp|dl|fm|il|sig-[a-z ]+)">'
+    rb'<span class="(?:pre|(?!ln)[cgklmnopsvw][a-z12]?|bp|dl|fm|il|'
+    rb'sig-(?:paren|name descname|prename descclassname))">'
     rb'(?:<span class="pre">([^<]*+)</span>|([^<]*+))</span>'
 )
 

@@ -69,7 +69,12 @@ def select(scope: Tree | LexborNode, selectors: str) -> list[LexborNode]:
 
 def with_classes(scope: LexborNode, names: frozenset[str]) -> list[LexborNode]:
     """The elements that have one of these lower-case classes, however it is spelt."""
-    written = [f".{name}" for name in tree_of(scope).classes if name.lower() in names]
+    # Each selector is tried on every element, so one stands for all of a name's other spellings.
+    written = {
+        f".{name}" if name.islower() else f"[class~={name.lower()} i]"
+        for name in tree_of(scope).classes
+        if name.lower() in names
+    }
     return scope.css(", ".join(written)) if written else []
 
 
