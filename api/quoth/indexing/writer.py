@@ -1,6 +1,7 @@
 """Writing an index, and making it the live one."""
 
 import math
+import os
 import secrets
 import shutil
 import sqlite3
@@ -51,10 +52,13 @@ def next_index(home: Home) -> Iterator[Path]:
         except BaseException:
             shutil.rmtree(folder)
             raise
-        files.replace(home.state_dir / CURRENT, folder.name.encode())
-        # The one before stays, in case a server is opening it just now.
-        for old in sorted(set(folder.parent.iterdir()) - {folder})[:-1]:
-            shutil.rmtree(old, ignore_errors=True)
+        pointer = home.state_dir / CURRENT
+        # The one that was live stays, in case a server is opening it just now.
+        was_live = pointer.read_bytes() if pointer.is_file() else b""
+        files.replace(pointer, folder.name.encode())
+        for other in folder.parent.iterdir():
+            if other != folder and os.fsencode(other.name) != was_live:
+                shutil.rmtree(other, ignore_errors=True)
 
 
 def write_index(

@@ -1,6 +1,7 @@
-from quoth.publishing.pelican.converted import FOLDER_VARIABLE
+from quoth.publishing.pelican.converted import CONVERTED, FOLDER_VARIABLE
 from tests.support.sites import post, run, snapshot, write
 
+KEPT = f".quoth/{CONVERTED}"
 CONFIG = 'SITENAME = "Tea"\nPATH = "content"\nTIMEZONE = "UTC"\nFEED_ALL_ATOM = None\n'
 INCLUDER = """\
 from pathlib import Path
@@ -22,7 +23,7 @@ def makeExtension():
 
 def build(folder, files):
     write(folder, files)
-    run(folder, "build", env={FOLDER_VARIABLE: str(folder / "kept")})
+    run(folder, "build", env={FOLDER_VARIABLE: str(folder / KEPT)})
     return snapshot(folder / "output")
 
 
@@ -30,12 +31,14 @@ def test_reused_markdown_gives_the_site_that_a_clean_build_would(tmp_path):
     rich = post("Brewing", '## Water\n\n"Boil" it.[^1]\n\n[^1]: Once.', tags="a, b", summary="*Hi*")
     posts = {"content/brewing.md": rich, "content/cups.md": post("Cups", "Warm them.")}
     build(tmp_path, {"pelicanconf.py": CONFIG} | posts)
-    first = {file: file.stat().st_mtime_ns for file in (tmp_path / "kept").iterdir()}
+    first = {file: file.stat().st_mtime_ns for file in (tmp_path / KEPT).iterdir()}
     reused = build(tmp_path, {"content/cups.md": post("Cups", "Cool them.")})
-    assert len(snapshot(tmp_path / "kept")) == 3
-    assert first == {file: file.stat().st_mtime_ns for file in first}
+    second = {file: file.stat().st_mtime_ns for file in (tmp_path / KEPT).iterdir()}
+    assert (len(second), len(first.items() & second.items())) == (2, 1)
+    assert not any(b"Warm" in file.read_bytes() for file in second)
     run(tmp_path, "build")
     assert reused == snapshot(tmp_path / "output")
+    assert not (tmp_path / KEPT).exists()
 
     curly = build(tmp_path, {"pelicanconf.py": CONFIG + 'MARKDOWN = {"extensions": ["smarty"]}'})
     assert b"&ldquo;Boil" in curly["brewing.html"]

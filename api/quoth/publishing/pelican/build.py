@@ -39,7 +39,7 @@ def build(home: Home) -> tuple[Built, str]:
     output = Path(settings["OUTPUT_PATH"])
     home.state_dir.mkdir(parents=True, exist_ok=True)
     with FileLock(home.state_dir / "build.lock"), TemporaryDirectory() as staging:
-        with reusing_markdown():
+        with reusing_markdown(home.state_dir):
             run = run_pelican(settings, Path(staging))
         built = finish_pelican(run)
         with next_index(home) as index_folder:

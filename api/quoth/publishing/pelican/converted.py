@@ -6,6 +6,7 @@ Pelican's own content cache would miss a change to the settings, or to a file th
 import hashlib
 import os
 import pkgutil
+import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
@@ -19,13 +20,21 @@ import pelican.readers as readers
 
 from quoth import files
 
+# In the state folder. The prefix makes it one of STATE_NAMES, so that it is never served.
+CONVERTED = ".quoth-converted"
 # Names a folder that lasts as long as one `--watch`, so no upgrade finds anything stale in it.
 FOLDER_VARIABLE = "_QUOTH_CONVERTED_FOLDER"
 
+# Pelican makes its own readers, and passes them no state but its settings.
+_used: set[Path] = set()
+
 
 @contextmanager
-def reusing_markdown() -> Iterator[None]:
-    """Under `--watch`, Pelican converts only what is new. Elsewhere this does nothing."""
+def reusing_markdown(state_dir: Path) -> Iterator[None]:
+    """Under `--watch`, Pelican converts only what is new.
+
+    A run that succeeds erases all that it did not use: earlier saves, and pages that are gone.
+    """
 
     def install(found: Any) -> None:
         if FOLDER_VARIABLE in os.environ:
@@ -33,8 +42,15 @@ def reusing_markdown() -> Iterator[None]:
             stock = [name for name in classes if classes[name] is readers.MarkdownReader]
             classes.update(dict.fromkeys(stock, MarkdownReader))
 
+    _used.clear()
     with signals.readers_init.connected_to(install):
         yield
+    if FOLDER_VARIABLE in os.environ:
+        for file in set(Path(os.environ[FOLDER_VARIABLE]).glob("*")) - _used:
+            file.unlink(missing_ok=True)
+    else:
+        # A server that was killed has left it behind.
+        shutil.rmtree(state_dir / CONVERTED, ignore_errors=True)
 
 
 class _Unprocessed(readers.MarkdownReader):  # type: ignore[misc]
@@ -52,6 +68,7 @@ class MarkdownReader(readers.MarkdownReader):  # type: ignore[misc]
             return super().read(source_path)
         source = Path(source_path).read_bytes()
         kept = Path(os.environ[FOLDER_VARIABLE], hashlib.sha256(recipe + source).hexdigest())
+        _used.add(kept)
         try:
             content, fields = orjson.loads(kept.read_bytes())
         except (OSError, ValueError):

@@ -17,11 +17,8 @@ from quoth.home import PELICAN_CONFIG, Home
 from quoth.indexing.store import Store
 from quoth.publishing.extras import has_ask_page
 from quoth.publishing.pelican.build import read_config
-from quoth.publishing.pelican.converted import FOLDER_VARIABLE
+from quoth.publishing.pelican.converted import CONVERTED, FOLDER_VARIABLE
 from quoth.settings import SETTINGS_FILE
-
-# In the state folder. The prefix makes it one of STATE_NAMES, so that it is never served.
-_CONVERTED = ".quoth-converted"
 
 logger = logging.getLogger("quoth")
 
@@ -57,7 +54,7 @@ def rebuilding(home: Home) -> Iterator[None]:
         is_output = any(map(path.is_relative_to, written))
         return (is_config or is_source) and ordinary(change, name) and not is_output
 
-    converted = home.state_dir / _CONVERTED
+    converted = home.state_dir / CONVERTED
     # A server that was killed has left its own behind.
     shutil.rmtree(converted, ignore_errors=True)
     env = os.environ | {FOLDER_VARIABLE: str(converted)}
