@@ -69,12 +69,11 @@ def select(scope: Tree | LexborNode, selectors: str) -> list[LexborNode]:
 
 def with_classes(scope: LexborNode, names: frozenset[str]) -> list[LexborNode]:
     """The elements that have one of these lower-case classes, however it is spelt."""
-    # Each selector is tried on every element, so one stands for all of a name's other spellings.
-    written = {
-        f".{name}" if name.islower() else f"[class~={name.lower()} i]"
-        for name in tree_of(scope).classes
-        if name.lower() in names
-    }
+    found = [name for name in tree_of(scope).classes if name.lower() in names]
+    # Each selector is tried on every element, so one stands for all of a name's spellings.
+    mixed = {name.lower() for name in found if not name.islower()}
+    written = [f".{name}" for name in found if name.lower() not in mixed]
+    written += [f"[class~={name} i]" for name in mixed]
     return scope.css(", ".join(written)) if written else []
 
 
