@@ -1,6 +1,8 @@
 """Fits the weights by which quotes are chosen: `python -m bench.fit --data FOLDER [--write]`.
 
 Every weight is fitted on all the sets at once, each counting the same, and none may be negative.
+The large sites' labels name only a page, and all their questions have an answer. So they help only
+to set when quotes are sure, which small sites alone would make too often.
 The scores under "left out" are those of a fit that never saw that set.
 """
 
@@ -8,13 +10,14 @@ import json
 import math
 from collections.abc import Callable
 from dataclasses import asdict
+from itertools import chain
 from pathlib import Path
 from typing import Any, NamedTuple, get_args
 
 import click
 import numpy
 
-from bench.sites import HERE, Sites, home_for, index
+from bench.sites import HERE, LARGE_SETS, Sites, home_for, index
 from quoth.answering.context import gather
 from quoth.answering.greetings import greeting_in
 from quoth.answering.history import Turn
@@ -71,13 +74,15 @@ def examples(opened: Index, cases: list[Case]) -> list[Example]:
 def prepare(sites: Sites, footing: Footing) -> tuple[Sets, Signals]:
     """Every set's examples with all the signals of this footing, and the shortlist's weights."""
     sets, indexes = {}, {}
-    for name, site, questions in sites.answer_sets(all_languages=footing == "words"):
+    # A large site has no vectors.
+    large = () if footing == "passages" else sites.large_sets()
+    for name, site, questions in chain(sites.answer_sets(all_languages=footing == "words"), large):
         folder = home_for(f"{name}-{footing}")
         (folder / "quoth.toml").write_text(f"semantic = {json.dumps(footing != 'words')}")
         index(folder.name, site)
         home = Home.open(folder)
         if footing == "sentences":
-            (home.current_index() / VECTORS_FILE).unlink()  # As on a large site.
+            (home.current_index() / VECTORS_FILE).unlink(missing_ok=True)
         indexes[name] = Index(home)
         sets[name] = examples(indexes[name], read_cases(questions))
     if footing == "words":
@@ -103,7 +108,7 @@ def _read(opened: Index, example: Example, listed: Signals) -> Example:
 def fit_pick(sets: Sets) -> Signals:
     """A softmax over each question's candidates, which puts most of its chance on right ones."""
     tables = []
-    for found in sets.values():
+    for found in (sets[name] for name in sets if name not in LARGE_SETS):
         usable = [each for each in found if any(map(each.is_right, each.candidates))]
         names = sorted(usable[0].candidates[0].signals)
         width = max(len(each.candidates) for each in usable)
@@ -165,12 +170,14 @@ def _minimise(names: list[str], slopes: Callable[[Any], tuple[Any, Any]]) -> Sig
 def fit(sets: Sets, listed: Signals) -> Weights:
     pick = fit_pick(sets)
     covered, right = [], []
-    for found in sets.values():
+    small = sum(name not in LARGE_SETS for name in sets)
+    for name, found in sets.items():
         for example in (each for each in found if each.candidates):
-            ordered, share = in_order(example.candidates, pick), 1 / (len(found) * len(sets))
+            ordered = in_order(example.candidates, pick)
             evidence = evidence_for(ordered) | example.question
-            covered.append((evidence, example.is_answerable, share))
-            right.append((evidence, example.is_right(ordered[0][1]), share))
+            right.append((evidence, example.is_right(ordered[0][1]), 1 / (len(found) * len(sets))))
+            if name not in LARGE_SETS:
+                covered.append((evidence, example.is_answerable, 1 / (len(found) * small)))
     return Weights(
         listed, pick, fit_judge(covered, _CHANCE_TO_QUOTE), fit_judge(right, _CHANCE_TO_BE_SURE)
     )
@@ -188,7 +195,7 @@ def scores(found: list[Example], weights: Weights) -> Any:
                 row[1:] = True, example.is_right(best), quotes.is_sure
     answerable, quoted, right, sure = outcomes.T
     parts = (right[answerable], (right & sure)[answerable], sure & ~right, quoted[~answerable])
-    return numpy.array([100 * part.mean() for part in parts])
+    return numpy.array([100 * part.mean() if part.size else math.nan for part in parts])
 
 
 @click.command()
@@ -205,7 +212,7 @@ def main(data: Path, write: bool) -> None:
         for name, found in sets.items():
             blind = fit({other: sets[other] for other in sets if other != name}, listed)
             rows[name] = numpy.array([scores(found, weights), scores(found, blind)])
-        rows["mean"] = numpy.mean(list(rows.values()), axis=0)
+        rows["small ones"] = numpy.mean([rows[n] for n in rows if n not in LARGE_SETS], axis=0)
         for name, (seen, unseen) in rows.items():
             click.echo(f"{footing:<10}{name:<12}{_figures(seen)}   left out{_figures(unseen)}")
     if write:

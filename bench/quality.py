@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from statistics import median
 
-from bench.sites import Sites, home_for, index
+from bench.sites import LARGE_SETS, Sites, home_for, index
 from quoth.answering.owner import owners_answer, owners_assistant
 from quoth.answering.question import Question
 from quoth.home import Home
@@ -21,9 +21,9 @@ def quality(sites: Sites) -> Iterator[str]:
     pooled: list[Result] = []
     for questions in sites.question_sets:
         name = questions.parent.name
-        if name in ("aws", "ray") or name.startswith("xquad"):
+        if name in LARGE_SETS or name.startswith("xquad"):
             results = _evaluate(name, sites.unpacked(questions), questions)
-            pooled += results if name in ("aws", "ray") else []
+            pooled += results if name in LARGE_SETS else []
             yield _summary(name, results)
     if pooled:
         yield _summary("aws and ray", pooled)

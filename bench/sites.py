@@ -19,6 +19,7 @@ DEBIAN = {
     "postgresql-doc-15": "doc/postgresql-doc-15/html",
     "debian-reference-ja": "debian-reference",
 }
+LARGE_SETS = ("aws", "ray")
 _PYTHON_QUESTIONS = [
     "How do I read a file line by line?",
     "What is the default timeout of a socket?",
@@ -118,6 +119,11 @@ class Sites:
                 yield name, self.unpacked(questions), questions
             elif all_languages and name.startswith("xquad-") and name != "xquad-en":
                 yield self._with_gaps(questions)
+
+    def large_sets(self) -> Iterator[tuple[str, Path, Path]]:
+        for questions in self.question_sets:
+            if questions.parent.name in LARGE_SETS:
+                yield questions.parent.name, self.unpacked(questions), questions
 
     def _with_gaps(self, questions: Path) -> tuple[str, Path, Path]:
         """An XQuAD set with every fourth page left off its site."""

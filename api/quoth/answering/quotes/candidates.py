@@ -18,7 +18,7 @@ Signals = dict[str, float]
 
 _PASSAGES_READ = 16
 _OPENINGS_READ = 3
-_LARGEST_SITE = 2000  # In passages. Nothing larger was among the sites that set the weights.
+_LARGEST_SITE = 2000  # In passages. Too few of the sites that set the weights are larger.
 _LONGEST_SENTENCE = 50  # In terms.
 _FULLEST_QUESTION = 50  # In the mass of its terms.
 
