@@ -66,9 +66,13 @@ def search(sites: Sites) -> Iterator[str]:
     index(name, site)
     _pagefind(site)
     command: list[str | Path] = ["node", "search.js", peers() / "bundle", json.dumps(questions)]
-    theirs = float(subprocess.check_output(command, cwd=peers()))
-    ours = mean(_search_ms(name, questions))
-    yield f"{name}: {ours:.2f} ms of CPU, Pagefind {theirs:.1f} ms: {ours / theirs:.3f} times"
+    pairs = alternate(
+        lambda: mean(_search_ms(name, questions)),
+        lambda: float(subprocess.check_output(command, cwd=peers())),
+    )
+    our_ms, their_ms = map(median, zip(*pairs, strict=True))
+    ratios = median_and_range((ours / theirs for ours, theirs in pairs), 3)
+    yield f"{name}: {our_ms:.1f} ms of CPU, Pagefind {their_ms:.0f} ms: {ratios} times"
 
 
 def scale(sites: Sites) -> Iterator[str]:
