@@ -260,6 +260,7 @@ def report(
     from quoth.insights.command import Wanted, write_report
     from quoth.insights.whereabouts import find_log
 
+    logging.getLogger("quoth.answers").setLevel(logging.WARNING)
     wanted, now = Wanted(as_json, html_file, csv_file, eval_file), time.time()
     home, notices = find_log(_home(dest), now, is_named=dest is not None)
     if wanted.files:

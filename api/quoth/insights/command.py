@@ -1,7 +1,6 @@
 """`quoth report`: one pass over the log, and each thing that the owner asked to have written."""
 
 import json
-import logging
 import os
 import sqlite3
 from contextlib import ExitStack, closing
@@ -40,7 +39,6 @@ class Wanted:
 
 async def write_report(home: Home, notices: list[str], wanted: Wanted, now: float) -> str:
     """Write the files, and return what to print. Raises QuothError if a store is down."""
-    logging.getLogger("quoth.answers").setLevel(logging.WARNING)
     async with owners_assistant(home, use_model=False) as assistant:
         with closing(Tally()) as tally:
             days = _read(home, tally, wanted.csv_file, now)
