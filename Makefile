@@ -24,8 +24,9 @@ devserver: .venv/base
 publish: .venv/base
 	$(BIN)/quoth publish $(if $(DEST),--to "$(DEST)")
 
+# Tests spend much of their time waiting on sockets, so one more process than cores is quicker.
 test: .venv/dev
-	$(BIN)/pytest --numprocesses auto --maxprocesses 4
+	$(BIN)/pytest --numprocesses $$(($$(getconf _NPROCESSORS_ONLN) + 1)) --maxprocesses 4
 
 check: .venv/dev check-bundle
 	$(BIN)/ruff format --check .
