@@ -128,6 +128,12 @@ def test_no_class_name_takes_away_what_the_author_wrote(read):
     assert len(texts(read(page("T", content), content_html=content))) == 2
 
 
+@pytest.mark.parametrize("space", [" ", "&nbsp;", "&emsp;", "&thinsp;"])
+def test_a_row_of_links_is_a_menu_whatever_spaces_it(read, space):
+    row = f"{space}|{space}".join(f"<a href={name}.html>{name}</a>" for name in "xyz")
+    assert texts(read(html(f"<div>{row}</div>{PROSE}"))) == [KETTLE]
+
+
 def test_a_post_with_no_text_does_not_become_its_themes(read):
     with pytest.raises(Skipped, match="no text"):
         read(html(f"<img src=a><div>{PROSE}</div>"), content_html="<img src=a>")

@@ -29,15 +29,9 @@ COMPOUNDING = ("german", "dutch", "swedish", "danish", "norwegian", "finnish", "
 PARTICLES = ("in", "on")
 PHRASAL_VERBS = frozenset(["log", "sign", "check", "opt", "plug", "add", "built", "walk", "drop"])
 _TELLING_SCRIPTS = {
-    tag: regex.compile(rf"\p{{{script}}}")
-    for tag, script in [
-        ("ja", "Hiragana"),
-        ("ko", "Hangul"),
-        ("zh", "Han"),
-        ("ru", "Cyrillic"),
-        ("ar", "Arabic"),
-    ]
-}
+    "ja": r"\p{Hiragana}", "ko": r"\p{Hangul}", "zh": r"\p{Han}", "ru": r"\p{Cyrillic}",
+    "ar": r"\p{Arabic}",
+}  # fmt: skip
 _ASCII = re.compile(r"[\0-\x7f]+")
 _LONGEST_STOP_WORD = 9
 # What those lists lack: the words that turn a topic into a question.
@@ -101,7 +95,7 @@ def guess_language(text: str) -> str:
     """A language tag for a page that declares none."""
     foreign = _ASCII.sub("", text)
     for tag, script in _TELLING_SCRIPTS.items():
-        if len(script.findall(foreign)) > len(text) / 10:
+        if len(regex.findall(script, foreign)) > len(text) / 10:
             return tag
     name = latin_language(text, "")
     return next(tag for tag in LATIN if LATIN[tag] == name)

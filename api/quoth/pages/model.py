@@ -65,13 +65,6 @@ def squash(text: str) -> str:
     return "".join(text.replace(GAP, "").split())
 
 
-def squashed_length(text: str) -> int:
-    """About the length of `squash`, and far quicker. Rare kinds of space count as characters."""
-    if GLUED in text:
-        text = _UNSHOWN_WORD.sub("", text)
-    return len(text) - sum(map(text.count, f" \n\t\xa0\u3000{GAP}"))
-
-
 class Kind(IntEnum):
     HEADING = 0
     TERM = 1  # The signature that opens an API entry.

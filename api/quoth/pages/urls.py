@@ -24,7 +24,6 @@ def url_of(path: str) -> str:
     return quote(re.sub(r"(^|/)index\.html$", r"\1", path), errors="surrogateescape")
 
 
-@lru_cache(maxsize=50_000)
 def page_key(url: str) -> str:
     """The same for `a`, `a/`, `a.html`, `/a/index.html` and `a?b#c`."""
     path = unquote(url.partition("#")[0].partition("?")[0])

@@ -2,7 +2,7 @@
 
 from selectolax.lexbor import LexborNode
 
-from quoth.pages.model import GAP, Skipped, squash, squashed_length
+from quoth.pages.model import GAP, Skipped, squash
 from quoth.reading.tree import Tree, select
 
 IGNORE_ATTRIBUTE = "data-quoth-ignore"
@@ -119,4 +119,4 @@ def _only(parent: LexborNode, selectors: tuple[str, ...], share: float) -> Lexbo
 
 def prose_length(node: LexborNode) -> int:
     linked = " ".join([link.text() for link in node.css("a[href]")])
-    return squashed_length(node.text()) - squashed_length(linked)
+    return len(squash(node.text())) - len(squash(linked))
