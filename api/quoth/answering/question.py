@@ -6,6 +6,7 @@ import regex
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 
 LONGEST_QUESTION = 8000
+LONGEST_LANG = 40
 LONGEST_HISTORY = 100_000
 
 _VISIBLE = regex.compile(r"[^\s\p{C}\p{M}\p{Default_Ignorable_Code_Point}]")
@@ -38,4 +39,4 @@ class Question(BaseModel):
     resume: Resume | None = None  # Stands in for history.
     page: str | None = Field(None, max_length=4000)
     selection: str | None = Field(None, max_length=LONGEST_QUESTION)
-    lang: str | None = Field(None, max_length=40)
+    lang: str | None = Field(None, max_length=LONGEST_LANG)

@@ -9,7 +9,7 @@ from fastapi.responses import HTMLResponse, JSONResponse, RedirectResponse
 from pydantic import BaseModel, ConfigDict, Field
 from starlette.types import Message, Receive, Scope, Send
 
-from quoth.answering.question import LONGEST_QUESTION, Question
+from quoth.answering.question import LONGEST_LANG, LONGEST_QUESTION, Question
 from quoth.answering.starters import starters_for
 from quoth.answering.suggestions import suggest
 from quoth.ask_frame import STYLESHEET
@@ -32,7 +32,6 @@ _MCP_RATE_TIMES = 3
 # Each pause in typing is a search, and a whole office may share one address.
 _SEARCH_RATE = Rate(burst=300, per_second=20)
 _CHECK_RATE = Rate(burst=20, per_second=0.2)
-_LONGEST_LANG = 40  # As in Question.
 _PAGE_HEADERS = {
     # With no-store, a browser has no answer to show when a visitor comes Back from a citation.
     "Cache-Control": "private, no-cache, no-transform",
@@ -223,7 +222,7 @@ def _referrer(request: Request) -> SplitResult:
 
 def _cut_lang(lang: str) -> str:
     """A tag from an address goes into the form, whose question a long one would get refused."""
-    return lang[:_LONGEST_LANG]
+    return lang[:LONGEST_LANG]
 
 
 def _visitor(request: Request) -> str:
