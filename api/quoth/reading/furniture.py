@@ -8,7 +8,7 @@ from selectolax.lexbor import LexborNode
 
 from quoth.pages.model import squash
 from quoth.pages.urls import is_absolute
-from quoth.reading.regions import HEADING_TAGS, HEADINGS, prose_length, remove
+from quoth.reading.regions import HEADING_TAGS, HEADINGS, SPOKEN_CLASSES, prose_length, remove
 from quoth.reading.tree import select, with_classes
 
 _FURNITURE = """
@@ -16,7 +16,6 @@ _FURNITURE = """
     button + span.lang,
     [role=navigation], [role=search], [role=banner],
     [role=contentinfo], [role=dialog], [role=doc-toc], [role=doc-noteref], [role=doc-backlink]"""
-_SPOKEN_CLASSES = frozenset({"sr-only", "visually-hidden", "visuallyhidden", "screen-reader-text"})
 # Class names that themes and highlighters agree on.
 _PERMALINK_CLASSES = frozenset(
     """
@@ -30,7 +29,7 @@ _APPARATUS_CLASSES = frozenset(
     hljs-ln-numbers srclink ttc
     """.split()  # noqa: SIM905
 )
-_MARGINAL_CLASSES = _SPOKEN_CLASSES | _PERMALINK_CLASSES | _APPARATUS_CLASSES
+_MARGINAL_CLASSES = SPOKEN_CLASSES | _PERMALINK_CLASSES | _APPARATUS_CLASSES
 # These names are only hints: themes also put them on wrappers, as in <div class="sidebar page">.
 _CHROME_NAMES = frozenset(
     """
@@ -101,7 +100,7 @@ def _has_spoken_twin(node: LexborNode) -> bool:
         if twin is not None and twin.is_empty_text_node:
             twin = step(twin)
         classes = twin.attrs.get("class") if twin is not None and twin.is_element_node else ""
-        if not _SPOKEN_CLASSES.isdisjoint((classes or "").split()):
+        if not SPOKEN_CLASSES.isdisjoint((classes or "").split()):
             return True
     return False
 

@@ -6,12 +6,11 @@ from dataclasses import dataclass, field
 from selectolax.lexbor import LexborNode
 
 from quoth.pages.model import GAP, squash, unshown
-from quoth.reading.regions import HEADING_TAGS, remove
+from quoth.reading.regions import HEADING_TAGS, SPOKEN_CLASSES, remove
 from quoth.reading.tex import plain_tex
 from quoth.reading.tree import select
 
-_SPOKEN_CLASSES = ("sr-only", "visually-hidden", "visuallyhidden", "screen-reader-text")
-_SPOKEN = ", ".join(f".{name}" for name in _SPOKEN_CLASSES)
+_SPOKEN = ", ".join(f".{name}" for name in sorted(SPOKEN_CLASSES))
 _PICTURES = f"""
     img, svg, [role=img], i:empty, span[aria-label], span[title], span[aria-hidden=true],
     span[class*=icon]:empty, input[type=checkbox][disabled], {_SPOKEN}"""
@@ -76,7 +75,7 @@ def name_pictures(body: LexborNode) -> None:
 
 
 def _is_spoken(node: LexborNode) -> bool:
-    return any(name in _SPOKEN_CLASSES for name in (node.attrs.get("class") or "").split())
+    return any(name in SPOKEN_CLASSES for name in (node.attrs.get("class") or "").split())
 
 
 def _is_icon(node: LexborNode) -> bool:
@@ -223,7 +222,7 @@ def _write(node: LexborNode, label: str) -> None:
         for name in _KEPT_ATTRIBUTES:
             if name in node.attrs:
                 values = (node.attrs.get(name) or "").split()
-                span.attrs[name] = " ".join(v for v in values if v not in _SPOKEN_CLASSES)
+                span.attrs[name] = " ".join(v for v in values if v not in SPOKEN_CLASSES)
         span.insert_child(words)
         node.replace_with(span)
         return

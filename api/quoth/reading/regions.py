@@ -14,6 +14,8 @@ UNSEEN = "data-quoth-unseen"
 CODE = "script, style, template, a[data-quoth]"
 HEADING_TAGS = ("h1", "h2", "h3", "h4", "h5", "h6")
 HEADINGS = ", ".join(HEADING_TAGS)
+# For text that only a screen reader gets.
+SPOKEN_CLASSES = frozenset({"sr-only", "visually-hidden", "visuallyhidden", "screen-reader-text"})
 _LANDMARKS = ("main", "[role=main]")
 _BODIES = (
     "[itemprop=articleBody]",

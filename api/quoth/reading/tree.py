@@ -33,7 +33,7 @@ class Tree(LexborHTMLParser):
 
     def take_stock(self) -> None:
         """Call this again after adding something that `select` has to find."""
-        tags = set()
+        tags: set[str | None] = set()
         attributes: set[tuple[str, str | None]] = set()
         for node in self.root.traverse() if self.root else ():
             tags.add(node.tag)
