@@ -10,6 +10,8 @@ LONGEST_CODE = 1500
 
 _RUNNING = frozenset({Kind.PROSE, Kind.ITEM})
 _CODE, _FOOTNOTE = Mark.CODE, Mark.FOOTNOTE
+_STOPS = tuple(".!?。．！？؟۔।॥։።။។")
+_CLOSERS = ")]\"'”’“»）」』 "
 # One class first, so that the engine can skip to the next stop without trying each branch.
 _STOP = re.compile(
     r"""[.!?…؟।۔。！？](?:(?<=[。！？])[）」』”]*\s*|(?<![。！？])[)\]"'”’»]*\s+)(?=\S)"""
@@ -18,6 +20,12 @@ _ABBREVIATION = re.compile(
     r"(?:\b(?:e\.g|i\.e|etc|vs|cf|Mr|Mrs|Ms|Dr|Prof|St|No|Nr|Fig|Inc|Ltd|bzw|ca|[^\W\d_])"
     r"|(?:^|\b(?i:am|im|vom|zum|des|der|den|dem) )\d{1,2})$"
 )
+
+
+def ends_as_sentence(text: str) -> bool:
+    """In any script. The stop may be inside a quotation, and "Read more..." only trails off."""
+    text = text.rstrip().rstrip(_CLOSERS)
+    return text.endswith(_STOPS) and not text.endswith("..")
 
 
 def split_sentences(text: str) -> list[str]:
