@@ -11,7 +11,8 @@ from quoth import files
 from quoth.errors import QuothError
 from quoth.home import Home
 from quoth.hosted.crawl import crawl
-from quoth.hosted.refresh import TROUBLED_REFRESHES, refresh
+from quoth.hosted.judging import TROUBLED_REFRESHES
+from quoth.hosted.refresh import index_hosted, refresh
 from quoth.hosted.status import read_status
 from tests.support.hosting import ALIAS, HANG_UP, Host, Reply, about, linking, redirect
 from tests.support.servers import ThreadServer
@@ -56,6 +57,24 @@ def test_a_page_that_is_refused_twice_goes_and_leaves_no_text(tmp_path, host, re
     assert read(refresh) == WHOLE
     assert read(refresh) == WHOLE - {"logs/"}
     assert b"all about logs" not in on_disk(tmp_path)
+
+
+@pytest.mark.parametrize("how", [index_hosted, refresh])
+def test_a_page_that_turns_into_a_password_form_leaves_no_text(tmp_path, host, read, how):
+    read()
+    host.files["/docs/logs/"] = LOGIN
+    read(how)
+    assert b"all about logs" not in on_disk(tmp_path)
+
+
+def test_a_site_that_turns_noindex_goes_once_that_has_lasted(tmp_path, host, read):
+    read()
+    noindex = {"X-Robots-Tag": "noindex"}
+    host.files = {path: Reply(body, headers=noindex) for path, body in host.files.items()}
+    host.files["/docs/"] = linking(*WHOLE, head='<meta name="robots" content="noindex">')
+    for _ in range(TROUBLED_REFRESHES):
+        assert read(refresh) == WHOLE
+    assert read(refresh) == set() and "no page to index" in trouble(tmp_path)
 
 
 def test_one_refusal_is_forgotten(host, read):

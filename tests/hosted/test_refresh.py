@@ -16,7 +16,8 @@ from quoth.errors import QuothError
 from quoth.home import Home
 from quoth.hosted import alike, crawl
 from quoth.hosted.bounds import Bounds
-from quoth.hosted.refresh import TROUBLED_REFRESHES, index_hosted, refresh
+from quoth.hosted.judging import TROUBLED_REFRESHES
+from quoth.hosted.refresh import index_hosted, refresh
 from quoth.hosted.status import read_status
 from quoth.publishing.button import SNIPPET_LOADER
 from tests.support.hosting import ALIAS, Host, Reply, about, linking, redirect, sitemap
@@ -224,6 +225,9 @@ def test_a_refresh_is_conditional_and_brings_changes_and_deletions(tmp_path, hos
     read(refresh)
     assert open_index(tmp_path).folder == first
     assert {status for _, status, _, _ in host.requests} == {304, 404}
+    host.files["/docs/ports/"] += "<!-- Served in 3 ms -->"
+    read(refresh)
+    assert open_index(tmp_path).folder == first
     host.files |= {"/docs/ports/": about("harbours"), "/docs/logs/": Reply(status=502)}
     host.files["/docs/licence/"] = Reply(status=410)
     assert read(refresh) == {"", "ports/", "logs/"}

@@ -1,7 +1,6 @@
 """A running server, as a visitor's browser meets it. No model is called, and nothing is logged."""
 
 import time
-from contextlib import AsyncExitStack
 from dataclasses import dataclass
 from ipaddress import ip_address
 from typing import Annotated, Literal
@@ -59,9 +58,7 @@ async def check_server(address: str) -> Findings:
     findings = Findings()
     timeout = aiohttp.ClientTimeout(total=REQUEST_S)
     session = aiohttp.ClientSession(timeout=timeout, headers={"User-Agent": AGENT})
-    client = Client()
-    async with session, AsyncExitStack() as stack:
-        stack.push_async_callback(client.close)
+    async with session, Client() as client:
         try:
             routes, health = await locate(client, address)
         except QuothError as error:

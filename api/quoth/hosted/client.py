@@ -61,7 +61,10 @@ class Client:
             max_field_size=_LONGEST_HEADER,
         )
 
-    async def close(self) -> None:
+    async def __aenter__(self) -> "Client":
+        return self
+
+    async def __aexit__(self, *failure: object) -> None:
         await self._session.close()
 
     async def get(

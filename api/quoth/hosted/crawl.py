@@ -1,7 +1,6 @@
 """Bringing a hosted site's mirror up to date, from its sitemaps and its links."""
 
 import asyncio
-import hashlib
 import logging
 import posixpath
 import sys
@@ -71,14 +70,8 @@ class Crawled:
         }
         return MirrorSource(self.mirror_file, self.bounds.base_path, pages, others)
 
-    @property
-    def digest(self) -> str:
-        """It changes whenever anything that is read does."""
-        known = [(path, c.digest, c.location, c.noindex) for path, c in self.copies.items()]
-        return hashlib.sha256(repr((sorted(known), sorted(self.pages))).encode()).hexdigest()
-
     def forget_the_rest(self) -> None:
-        """Erase the copies of what has gone, once that is believed."""
+        """Leave no trace of what has gone or changed, once that is believed."""
         with_mirror(self.mirror_file, self.bounds.origin, lambda m: m.keep_only(self.copies))
 
 
@@ -94,12 +87,9 @@ def crawl(address: str, state_dir: Path, settings: Settings) -> Crawled:
         per_second = PER_SECOND
 
     async def run(mirror: Mirror) -> Crawled:
-        client = Client(1 / per_second if per_second else 0, is_patient=True)
-        try:
+        async with Client(1 / per_second if per_second else 0, is_patient=True) as client:
             look = Look(bounds, mirror, client, settings.ask_path)
             return await _Crawl(Crawled(bounds, state_dir / MIRROR_FILE), look, settings).run()
-        finally:
-            await client.close()
 
     return with_mirror(state_dir / MIRROR_FILE, bounds.origin, lambda m: asyncio.run(run(m)))
 

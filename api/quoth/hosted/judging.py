@@ -1,21 +1,47 @@
 """What a crawl comes to, whether of the site itself or of one of the `other_sites`."""
 
 import logging
-from collections.abc import Collection
+from dataclasses import dataclass, replace
 
 from quoth.home import Home
-from quoth.hosted.crawl import Crawled
+from quoth.hosted.crawl import Crawled, crawl
 from quoth.hosted.look import FORBIDDEN
+from quoth.hosted.status import Status
 from quoth.reading.survey import Survey, survey_entries
 from quoth.terminal import counted, one_line
 
 # A botched deploy is usually put right sooner than this. After it, the site means what it says.
 TROUBLED_REFRESHES = 5
+_TOLERATED_SHARE = 0.1  # Of files that failed. Most sites have a page or two that always do.
 
 logger = logging.getLogger("quoth")
 
 
-def survey_crawled(crawled: Crawled, home: Home) -> Survey:
+@dataclass(frozen=True)
+class Reading:
+    crawled: Crawled
+    survey: Survey
+    status: Status
+    is_closing: bool  # The owner has closed a page that was indexed, which waits for nothing else.
+    is_doubted: bool  # The site seems broken, so what was read before should stay.
+
+
+def read_site(home: Home, address: str, known: set[str], before: Status) -> Reading:
+    """`known` are the files last indexed. Raises QuothError."""
+    crawled = crawl(address, home.state_dir, home.settings)
+    survey = _survey(crawled, home)
+    broken, vanished = _breakage(crawled), _vanishing(crawled, known, survey)
+    status = before.seeming("home" if broken else "pages" if vanished else "")
+    is_closing = any(crawled.bounds.file(path) in known for path in crawled.refused)
+    is_recent = 0 < status.troubled_refreshes <= TROUBLED_REFRESHES
+    is_doubted = is_recent and bool(known) and not is_closing
+    trouble = one_line(broken or (vanished if is_doubted else _shortfall(crawled, survey)))
+    if not (is_doubted or (trouble and trouble == before.trouble)):
+        _warn_of_gaps(crawled)
+    return Reading(crawled, survey, replace(status, trouble=trouble), is_closing, is_doubted)
+
+
+def _survey(crawled: Crawled, home: Home) -> Survey:
     survey = survey_entries(crawled.source, crawled.entries, home, crawled.bounds.site_url)
     survey.skipped |= {f: why for f, why in crawled.skipped.items() if f not in crawled.pages}
     by_file = {document.path: document for document in survey.documents}
@@ -25,21 +51,7 @@ def survey_crawled(crawled: Crawled, home: Home) -> Survey:
     return survey
 
 
-def closes_any(crawled: Crawled, known: Collection[str]) -> bool:
-    """What the owner has closed waits for nothing else. `known` are the files last indexed."""
-    return any(crawled.bounds.file(path) in known for path in crawled.refused)
-
-
-def vanishing(crawled: Crawled, known: set[str], survey: Survey) -> str:
-    """Empty unless so many pages have gone that the site seems broken."""
-    gone = known - {document.path for document in survey.documents}
-    if 2 * len(gone) <= len(known):
-        return ""
-    pages = counted(len(known), "page")
-    return f"{len(gone):,} of {pages} vanished at once from {crawled.bounds.site_url}/."
-
-
-def breakage(crawled: Crawled) -> str:
+def _breakage(crawled: Crawled) -> str:
     """What casts doubt on the whole crawl, if anything does."""
     address = f"{crawled.bounds.site_url}/"
     if crawled.home_failure == FORBIDDEN:
@@ -55,33 +67,48 @@ def breakage(crawled: Crawled) -> str:
     return ""
 
 
-def unfinished(crawled: Crawled) -> str:
-    if not crawled.is_unfinished:
+def _vanishing(crawled: Crawled, known: set[str], survey: Survey) -> str:
+    """Empty unless so many pages have gone that the site seems broken."""
+    gone = known - {document.path for document in survey.documents}
+    if 2 * len(gone) <= len(known):
         return ""
-    return f"Stopped at the limit of {crawled.limit}. The next read goes on from there."
+    pages = counted(len(known), "page")
+    return f"{len(gone):,} of {pages} vanished at once from {crawled.bounds.site_url}/."
 
 
-def warn_of_gaps(crawled: Crawled) -> None:
-    """Say what a crawl has missed."""
-    warnings = []
+def _shortfall(crawled: Crawled, survey: Survey) -> str:
+    """Why a reading that is believed may yet not be the whole site."""
+    failed = crawled.missed | crawled.kept
+    if len(failed) > max(1, _TOLERATED_SHARE * len(crawled.pages)):
+        return f"Cannot fetch {_some(crawled, failed)}."
+    if crawled.is_unfinished:
+        return _stopped(crawled)
+    return "" if survey.documents else f"{crawled.bounds.site_url}/ has no page to index."
+
+
+def _warn_of_gaps(crawled: Crawled) -> None:
     if crawled.limit:
-        warnings.append(
-            unfinished(crawled)
-            or f"Stopped at the limit of {crawled.limit}, so some pages may be missing. If the "
-            "site has an endless part, such as a calendar, forbid that in robots.txt."
-        )
-    if crawled.missed:
-        warnings.append(
-            f"Missed {some(crawled, crawled.missed)}. `quoth index --list` names the pages."
-        )
-    if crawled.refused:
-        warnings.append(f"The host refuses {some(crawled, crawled.refused)}.")
-    if crawled.kept:
-        warnings.append(f"Kept the last copy of {some(crawled, crawled.kept)}.")
-    for warning in warnings:
-        logger.warning("%s", one_line(warning))
+        logger.warning("%s", _stopped(crawled))
+    for warning, reasons in (
+        ("Missed %s. `quoth index --list` names the pages.", crawled.missed),
+        ("The host refuses %s.", crawled.refused),
+        ("Kept the last copy of %s.", crawled.kept),
+    ):
+        if reasons:
+            logger.warning(warning, _some(crawled, reasons))
 
 
-def some(crawled: Crawled, reasons: dict[str, str]) -> str:
+def _stopped(crawled: Crawled) -> str:
+    if crawled.is_unfinished:
+        return f"Stopped at the limit of {crawled.limit}. The next read goes on from there."
+    return (
+        f"Stopped at the limit of {crawled.limit}, so some pages may be missing. If the "
+        "site has an endless part, such as a calendar, forbid that in robots.txt."
+    )
+
+
+def _some(crawled: Crawled, reasons: dict[str, str]) -> str:
     path, why = min(reasons.items())
-    return f"{counted(len(reasons), 'file')}, such as {crawled.bounds.origin}{path}: {why}"
+    return one_line(
+        f"{counted(len(reasons), 'file')}, such as {crawled.bounds.origin}{path}: {why}"
+    )

@@ -68,15 +68,10 @@ class Look:
         self._stock: dict[str, Reply] = {}  # What a page with this wording really says.
         self._real: set[str] = set()  # Pages that a host may also send for a missing one.
 
-    @property
-    def closed(self) -> set[str]:
-        """What has been refused, and has no copy left."""
-        refused = (path for path, why in self.setbacks.items() if why.verdict is Verdict.REFUSED)
-        return {path for path in refused if not self.copies[path]}
-
     def keys_to_keep(self) -> set[str]:
         """Those that no link leads to, but that the next look needs."""
-        return {"/robots.txt", self._probe, *self.closed}
+        refused = (path for path, why in self.setbacks.items() if why.verdict is Verdict.REFUSED)
+        return {"/robots.txt", self._probe, *refused}
 
     async def begin(self) -> None:
         """Learn the host's rules and its stock replies. Raises QuothError."""
@@ -102,8 +97,6 @@ class Look:
         if self.limit:
             self._mirror.note_asked(self._fetched)
         self._mirror.end_look(is_finished=not self.limit)
-        if any(self.last[path].digest for path in self.closed & self.last.keys()):
-            self._mirror.scrub()
 
     def may_fetch(self, path: str | None, kind: Kind) -> bool:
         if not path:

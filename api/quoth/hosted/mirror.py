@@ -126,11 +126,7 @@ class Mirror:
         rows = self._db.execute("SELECT address FROM copies").fetchall()
         gone = [row for row in rows if row[0] not in kept]
         self._db.executemany("DELETE FROM copies WHERE address = ?", gone)
-        if gone:
-            self.scrub()
-
-    def scrub(self) -> None:
-        """Even with secure_delete, a row that SQLite once moved may have left a copy."""
+        # Even with secure_delete, a row that SQLite once moved may have left a copy.
         self._db.execute("VACUUM")
 
 

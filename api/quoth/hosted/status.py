@@ -22,9 +22,10 @@ class Status:
     troubled_refreshes: int = 0
     format: int = 1
 
-    def refreshes_with(self, symptom: str) -> int:
+    def seeming(self, symptom: str) -> "Status":
         """Each is counted afresh, or a site that came back by halves would be believed."""
-        return self.troubled_refreshes if symptom == self.symptom else 0
+        earlier = self.troubled_refreshes if symptom == self.symptom else 0
+        return replace(self, symptom=symptom, troubled_refreshes=earlier + 1 if symptom else 0)
 
 
 def read_status(state_dir: Path) -> Status:
@@ -45,12 +46,9 @@ def write_status(state_dir: Path, status: Status) -> None:
             old.truncate()
 
 
-def note_trouble(state_dir: Path, trouble: str, symptom: str = "") -> None:
+def note_trouble(state_dir: Path, trouble: str) -> None:
     """Tell health, and the log if it is news."""
     status = read_status(state_dir)
     if trouble != status.trouble:
         logger.warning("Answering from the last good index. %s", trouble)
-    if symptom:
-        count = status.refreshes_with(symptom) + 1
-        status = replace(status, symptom=symptom, troubled_refreshes=count)
     write_status(state_dir, replace(status, trouble=trouble))

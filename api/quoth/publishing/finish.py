@@ -1,37 +1,30 @@
 """From built HTML, whichever generator made it, to a site with its extras and its index."""
 
 import logging
-import os
 import re
 import shutil
-from collections import Counter
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from quoth import files
-from quoth.errors import QuothError
 from quoth.home import OTHER_SITES, Home
-from quoth.hosted.joining import OtherSite, joined
-from quoth.indexing.pins import warn_of_lost_pins
-from quoth.indexing.store import Site, Store
-from quoth.indexing.writer import next_index, write_index
-from quoth.pages import skips
-from quoth.pages.urls import HTML_SUFFIXES, is_pdf
+from quoth.indexing.store import Site
+from quoth.indexing.writer import next_index
+from quoth.pages.urls import HTML_SUFFIXES
 from quoth.publishing.button import Button, has_corner, relative_root, write_corner_stylesheet
 from quoth.publishing.extras import check_ask_path, has_ask_page, write_extras
-from quoth.reading.html.stylesheets import Source
 from quoth.reading.reader import LARGEST_PAGE_MB
 from quoth.reading.survey import (
     Survey,
-    front_of,
     html_files,
     pdf_entries,
     read_file,
     survey_entries,
 )
-from quoth.terminal import counted, one_line, progress
+from quoth.surveyed import describe_site, index_survey, require_pages
+from quoth.terminal import progress
 
 if TYPE_CHECKING:
     from quoth.publishing.pelican.run import PelicanRun
@@ -45,7 +38,6 @@ logger = logging.getLogger("quoth")
 class Built:
     site: Site
     survey: Survey
-    others: list[OtherSite] | None = None  # If they have been read already.
 
 
 def finish_pelican(run: "PelicanRun", *, for_release: bool = False) -> Built:
@@ -75,54 +67,23 @@ def finish_folder(home: Home, folder: Path, survey: Survey, *, add_button: bool)
     return Built(site, survey)
 
 
-def describe_site(home: Home, survey: Survey, source: Source, url: str, name: str) -> Site:
-    """`name` is for a site whose front page gives none."""
-    name, description = front_of(survey, source, name)
-    pages = [page for page in survey.documents if not is_pdf(page.path)]
-    ((lang, _),) = Counter(page.lang for page in pages).most_common(1)
-    return Site(name, url, lang, home.settings.ask_path, description=description)
-
-
 def store_index(home: Home, built: Built, index_folder: Path, site_folder: Path) -> str:
-    """Write the index of a site that is served from this folder. Returns a summary."""
-    others = other_sites(home) if built.others is None else built.others
-    site = replace(
-        built.site,
-        folder=os.path.relpath(site_folder.resolve(), index_folder.resolve()),
-        trouble=" ".join(other.trouble for other in others if other.trouble),
-    )
-    survey = joined(built.survey, site, others)
-    passages = write_index(index_folder, site, survey.documents, survey.skipped, home, survey.shelf)
-    if much := skips.much_skipped(len(survey.documents), survey.skipped):
-        logger.warning("%s %s", one_line(much), skips.REMEDY)
-    if home.settings.pinned:
-        warn_of_lost_pins(Store(index_folder), home.settings.pinned)
-    skipped = f", {len(survey.skipped):,} skipped" if survey.skipped else ""
-    pages = counted(len(survey.documents), "page")
-    return f"indexed {pages} ({counted(passages, 'passage')}){skipped}"
+    """Read the `other_sites` too, and write the index. Returns a summary."""
+    site, survey = built.site, built.survey
+    if home.settings.other_sites:
+        # The crawler is slow to import, and most builds have no use for it.
+        from quoth.hosted.other_sites import with_other_sites
 
-
-def other_sites(home: Home) -> list[OtherSite]:
-    if not home.settings.other_sites:
+        site, survey = with_other_sites(home, site, survey)
+    else:
         shutil.rmtree(home.state_dir / OTHER_SITES, ignore_errors=True)
-        return []
-    # The crawler is slow to import, and most builds have no use for it.
-    from quoth.hosted.other_sites import read_other_sites
-
-    return read_other_sites(home)
+    return index_survey(home, site, survey, index_folder, site_folder)
 
 
 def go_live(home: Home, built: Built, site_folder: Path) -> str:
     """Make this the site that `quoth serve` serves."""
     with next_index(home) as index_folder:
         return store_index(home, built, index_folder, site_folder)
-
-
-def require_pages(survey: Survey, remedy: str) -> None:
-    if not survey.documents:
-        reasons = Counter(survey.skipped.values()).most_common(3)
-        why = "; ".join(f"{counted(count, 'file')}: {reason}" for reason, count in reasons)
-        raise QuothError(f"There is nothing to index ({why or 'no pages'}). {remedy}")
 
 
 def warn_of_no_home_page(folder: Path) -> None:
