@@ -59,6 +59,7 @@ async def watch_model(
             calls = Calls(model, served.settings, OWNER.caller)
             with suppress(NoAnswer):
                 await calls.check_model()
-                await calls.check_misses()
+                if model.breaker.has_missed_probe:
+                    await calls.probe(in_full=True)
         is_down = served.services.breaker.is_failing
         rest_s = min(2 * rest_s, _LONGEST_REST_S) if is_down else PROBE_EVERY_S

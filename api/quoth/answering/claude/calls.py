@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import AsyncGenerator
-from contextlib import aclosing, suppress
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -10,7 +10,7 @@ import anyio
 from msgspec import json
 
 from quoth.answering.claude.breaker import Breaker
-from quoth.answering.claude.misses import Control
+from quoth.answering.claude.prompt import bare_request
 from quoth.answering.claude.reply import CallFailed, Deadline, Json, Reply
 from quoth.answering.events import Reason
 from quoth.errors import StoreDown
@@ -23,6 +23,10 @@ from quoth.terminal import Warnings
 if TYPE_CHECKING:
     from quoth.answering.claude.client import Claude
 
+# Text that follows closely on other text waits for the next beat, and goes on as one piece. Each
+# piece is drawn, signed and sent, and 25 a second already look smooth.
+_BEAT_S = 0.04
+_TIMER_SLACK_S = 0.002  # A timer may ring just before its beat.
 # Only a finished call says what it cost, so one whose visitor saw none of it gets time to finish.
 _FOLLOW_S = 10
 _PROBE_HIDDEN_TOKENS = 200  # A probe has no tools and no citations for the API to explain.
@@ -69,38 +73,41 @@ class Calls:
             raise NoAnswer("unavailable")
         await self.probe()
 
-    async def probe(self) -> None:
-        """Raises NoAnswer unless the model replies.
+    async def probe(self, *, in_full: bool = False, answers: int = 0) -> None:
+        """Say "Hi", which no visitor can spoil. Raises NoAnswer unless the model replies.
 
-        This is the smallest call there is: whole questions would spend a long outage's day.
+        Whole questions would spend a long outage's day, so it asks for one token. `in_full` asks
+        for a whole reply, which also shows a `max_tokens` that is refused or leaves no text.
         """
-        request = {"model": self._settings.model, "max_tokens": 1, "stream": True}
-        control = Control(json.encode(request | _GREETING), 1, self._settings)
+        model, breaker, reply = self._model, self._model.breaker, Reply()
+        max_tokens = self._settings.max_tokens if in_full else 1
+        body = json.encode(bare_request(self._settings) | _GREETING | {"max_tokens": max_tokens})
+        tokens = len(body) + _PROBE_HIDDEN_TOKENS
+        most = most_microusd(tokens, max_tokens, model.prices, caching=False)
+        reservation = await self._reserve(answers, most)
         try:
-            await self._send(control, 0, _PROBE_HIDDEN_TOKENS)
+            await model.claude.call(body, reply, self.deadline(), breaker.heard)
         except CallFailed as failure:
             self.failed(failure)
             if failure.blames_request:
                 # Some servers refuse so small a call, so real questions get their turn again.
-                self._model.breaker.probed()
-                self._model.breaker.misses.failed_control = control
+                breaker.probed()
+                breaker.missed_probe()
             raise NoAnswer("unavailable") from None
-        self._model.breaker.probed()
+        finally:
+            self._settle(reservation, reply, max_tokens)
+        breaker.probed()
+        if in_full and reply.has_text:
+            breaker.has_missed_probe = False
+        elif in_full:
+            breaker.missed_probe()
 
-    async def missed(self, body: bytes) -> None:
+    async def missed(self) -> None:
         """Note a request that was turned down or got no text. After a few, find out whose fault."""
-        if self._model.breaker.misses.add(self._visitor):
-            greeting = json.encode(json.decode(body) | _GREETING)
-            # It counts as an answer, or bad requests would be a way round the visitor's limits.
-            await self._judge(Control(greeting, self._settings.max_tokens, self._settings), 1)
-
-    async def check_misses(self) -> None:
-        """Send again the control that failed, unless a release has changed the settings."""
-        misses = self._model.breaker.misses
-        if (control := misses.failed_control) is None:
-            return
-        if control.settings != self._settings or await self._judge(control, 0):
-            misses.clear()
+        if self._model.breaker.missed(self._visitor):
+            with suppress(NoAnswer):
+                # It counts as an answer, or bad requests would be a way round the visitor's limits.
+                await self.probe(in_full=True, answers=1)
 
     async def stream(
         self, body: bytes, reply: Reply, deadline: Deadline, *, unseen_tokens: int, caching: bool
@@ -111,19 +118,34 @@ class Calls:
         most = most_microusd(tokens, max_tokens, model.prices, caching=caching)
         with deadline.paused():
             reservation = await self._reserve(0 if self._counted else 1, most)
+        call, follow_s = None, _FOLLOW_S
         try:
             await self._enter(reply, deadline)
-            pieces = model.claude.stream(body, reply, deadline, on_output=model.breaker.heard)
-            async with aclosing(pieces):
-                if (first := await self._first(pieces)) is not None:
-                    yield first
-                    async for piece in pieces:
-                        yield piece
-            self._succeeded()
+            # A task of its own, since aiohttp drops what is unread when a connection breaks.
+            call = asyncio.create_task(
+                model.claude.call(body, reply, deadline, model.breaker.heard)
+            )
+            call.add_done_callback(lambda _: reply.has_news.set())
+            while reply.pieces or not call.done():
+                await reply.has_news.wait()
+                reply.has_news.clear()
+                pieces, reply.pieces = reply.pieces, []
+                for piece in pieces:
+                    follow_s = 0
+                    yield piece
+                if not call.done():
+                    await _next_beat()
+        except (asyncio.CancelledError, GeneratorExit):
+            if call:
+                await self._follow(call, follow_s)
+            raise
         finally:
             model.breaker.leave(reply)
             self._settle(reservation, reply, max_tokens)
             self._counted = self._counted or reply.may_be_billed
+        call.result()
+        model.breaker.succeeded(has_text=reply.has_text)
+        model.warnings.clear("breaker", "Claude replies again.")
 
     def failed(self, failure: CallFailed) -> None:
         """Note a failure that will not be tried again."""
@@ -142,58 +164,20 @@ class Calls:
         with suppress(NoAnswer):
             await Calls(self._model, self._settings, OWNER.caller).probe()
 
-    async def _judge(self, control: Control, answers: int) -> bool:
-        """Whether the model answers a control. One that cannot be sent shows nothing."""
-        try:
-            reply = await self._send(control, answers, HIDDEN_PROMPT_TOKENS)
-        except NoAnswer:
-            return False
-        except CallFailed as failure:
-            self.failed(failure)
-        else:
-            if reply.has_answer or control.max_tokens == 1:
-                return True
-        self._model.breaker.misses.failed_control = control
-        return False
-
-    async def _send(self, control: Control, answers: int, hidden_tokens: int) -> Reply:
-        """Raises NoAnswer or CallFailed."""
-        model, reply = self._model, Reply()
-        tokens = len(control.body) + hidden_tokens
-        most = most_microusd(tokens, control.max_tokens, model.prices, caching=False)
-        reservation = await self._reserve(answers, most)
-        try:
-            async for _ in model.claude.stream(control.body, reply, self.deadline()):
-                pass
-        finally:
-            self._settle(reservation, reply, control.max_tokens)
-        return reply
-
-    def _succeeded(self) -> None:
-        self._model.breaker.succeeded()
-        self._model.warnings.clear("breaker", "Claude replies again.")
-
     async def _enter(self, reply: Reply, deadline: Deadline) -> None:
         with deadline.paused(), anyio.move_on_after(deadline.first_text_s):
             if await self._model.breaker.enter(reply):
                 return
         raise NoAnswer("unavailable")
 
-    async def _first(self, pieces: AsyncGenerator[str | Json]) -> str | Json | None:
-        """The reply's first piece. If the visitor leaves before it, the call is read to its end."""
-        first = asyncio.ensure_future(anext(pieces, None))
-        try:
-            await asyncio.wait([first])
-        except asyncio.CancelledError:
-            with anyio.move_on_after(_FOLLOW_S, shield=True), suppress(asyncio.CancelledError):
-                try:
-                    await first
-                    async for _ in pieces:
-                        pass
-                except CallFailed as failure:
-                    self.failed(failure)
-            raise
-        return first.result()
+    async def _follow(self, call: asyncio.Task[None], follow_s: float) -> None:
+        """End a call whose visitor has left."""
+        # A disconnect cancels this task, and with it any unshielded await.
+        with anyio.CancelScope(shield=True), suppress(TimeoutError):
+            try:
+                await asyncio.wait_for(call, follow_s)
+            except CallFailed as failure:
+                self.failed(failure)
 
     async def _reserve(self, answers: int, most: int) -> Reservation:
         limiter = self._model.limiter
@@ -213,3 +197,9 @@ class Calls:
         cost = cost_microusd(usage, self._model.prices) if usage else reservation.cost_microusd
         self._model.limiter.settle(reservation, cost)
         self.cost_microusd += cost
+
+
+async def _next_beat() -> None:
+    """All answers keep one beat, since waking for each in turn costs more than its work."""
+    now = asyncio.get_running_loop().time()
+    await asyncio.sleep(_BEAT_S - (now + _TIMER_SLACK_S) % _BEAT_S + _TIMER_SLACK_S)

@@ -1,23 +1,16 @@
 """What the model's tool calls find, within the question's edition and a share of its budget."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from urllib.parse import unquote
 
 from quoth.answering.claude.prompt import Prompt
 from quoth.answering.claude.selection import best_sections, first_that_fit, rest_of_page
-from quoth.answering.claude.tools import Arguments
+from quoth.answering.claude.tools import Arguments, Lookup
 from quoth.indexing.catalogue import catalogue
 from quoth.indexing.retrieval import retrieve
 from quoth.pages.statements import Topic
 
 _NOTE_TOKENS = 25
-
-
-@dataclass(frozen=True)
-class Lookup:
-    summary: str  # For the visitor, who sees what is being looked for.
-    passage_ids: list[int]
-    note: str = ""  # For the model.
 
 
 def look_up(prompt: Prompt, arguments: Arguments, tokens: int) -> Lookup:

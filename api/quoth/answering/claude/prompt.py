@@ -9,7 +9,7 @@ from msgspec import json
 from quoth.answering.citations import Citer
 from quoth.answering.claude.extracts import Extract, extracts_of, text_block
 from quoth.answering.claude.reply import Json
-from quoth.answering.claude.tools import READ_TOOL, SEARCH_TOOL
+from quoth.answering.claude.tools import READ_TOOL, SEARCH_TOOL, Lookup
 from quoth.answering.history import Turn
 from quoth.indexing.retrieval import Scope
 from quoth.indexing.search import Index
@@ -52,11 +52,10 @@ _TAKES_NO_EFFORT = re.compile(r"claude-(3|haiku-4|sonnet-4(-5|-0|-\d{8}|$)|opus-
 
 @dataclass(frozen=True)
 class Search:
-    """A round that ended in tool calls: the model's blocks, and the passages found for each."""
+    """A round that ended in tool calls: the model's blocks, and what each call found."""
 
     blocks: list[Json]
-    results: dict[str, list[int]]
-    notes: dict[str, str] = field(default_factory=dict)  # What its passages do not show.
+    lookups: dict[str, Lookup]
 
 
 @dataclass
@@ -100,24 +99,13 @@ class Prompt:
 
     def flatten(self) -> None:
         """Send what the searches found with the question, and replay nothing."""
-        notes = [note for search in self.searches for note in search.notes.values()]
+        notes = [found.note for found in self._lookups() if found.note]
         self.briefing = "\n".join([self.briefing, *notes])
         self.sent, self.searches, self.is_flat = self.shown, [], True
 
     def encode(self) -> bytes:
-        settings = self.settings
-        request: Json = {
-            "model": settings.model,
-            "max_tokens": settings.max_tokens,
-            "stream": True,
-            "system": self._system(),
-            "messages": self._messages(),
-        }
-        takes_effort = self.cites_natively and not _TAKES_NO_EFFORT.match(
-            claude_name(settings.model)
-        )
-        if (effort := settings.effort or ("low" if takes_effort else "none")) != "none":
-            request["output_config"] = {"effort": effort}
+        request = bare_request(self.settings)
+        request |= {"system": self._system(), "messages": self._messages()}
         if self.has_tool:
             # The tool stays listed to the end: a changed prefix voids the thinking blocks.
             request["tools"] = [SEARCH_TOOL, READ_TOOL]
@@ -126,8 +114,11 @@ class Prompt:
             request["tool_choice"] = once if may_search else {"type": "none"}
         return json.encode(request)
 
+    def _lookups(self) -> list[Lookup]:
+        return [found for search in self.searches for found in search.lookups.values()]
+
     def _batches(self) -> list[list[int]]:
-        return [self.sent, *(ids for search in self.searches for ids in search.results.values())]
+        return [self.sent, *(found.passage_ids for found in self._lookups())]
 
     def _system(self) -> str:
         site, instructions = self.index.site, self.settings.instructions
@@ -156,26 +147,24 @@ class Prompt:
 
         for search in self.searches:
             results = [
-                {"type": "tool_result", "tool_use_id": call, "content": self._found(search, call)}
-                for call in search.results
+                {"type": "tool_result", "tool_use_id": call, "content": self._found(found)}
+                for call, found in search.lookups.items()
             ]
             messages.append({"role": "assistant", "content": search.blocks})
             messages.append({"role": "user", "content": results})
         return messages
 
-    def _found(self, search: Search, call: str) -> list[Json]:
+    def _found(self, found: Lookup) -> list[Json]:
         """The content of one tool result.
 
         Its note goes inside the last search result: the API allows no text beside search results,
         and text after a tool result can make the model reply with nothing.
         """
-        found, note = search.results[call], search.notes.get(call)
-        if not note:
-            return self._results(found)
-        if not found:
-            return [text_block(f"({note})")]
-        results = self._results(found)
-        results[-1]["content"].append(text_block(f"({note})"))
+        if found.note and not found.passage_ids:
+            return [text_block(f"({found.note})")]
+        results = self._results(found.passage_ids)
+        if found.note:
+            results[-1]["content"].append(text_block(f"({found.note})"))
         return results
 
     def _results(self, passage_ids: list[int]) -> list[Json]:
@@ -190,6 +179,15 @@ class Prompt:
         )
         passages = "\n\n".join(entries) or "None match."
         return [text_block(f"Passages:\n\n{passages}\n\n")]
+
+
+def bare_request(settings: Settings) -> Json:
+    """What the settings put in every request."""
+    request: Json = {"model": settings.model, "max_tokens": settings.max_tokens, "stream": True}
+    takes_effort = settings.is_claude and not _TAKES_NO_EFFORT.match(claude_name(settings.model))
+    if (effort := settings.effort or ("low" if takes_effort else "none")) != "none":
+        request["output_config"] = {"effort": effort}
+    return request
 
 
 def with_selection(question: str, selection: str | None) -> str:

@@ -12,6 +12,7 @@ from quoth.settings import Settings
 Json = dict[str, Any]
 
 _LIST_PRICE_GEOS = (None, "global", "not_available")
+_THINKING = ("thinking", "redacted_thinking")
 
 
 class CallFailed(Exception):
@@ -38,10 +39,14 @@ class Reply:
     counts: dict[str, int] = field(default_factory=dict)
     final_output: int | None = None
     is_regional: bool = False
+    has_ended: bool = False
+    # The text and citations that have not been passed on yet. A citation follows its block.
+    pieces: list[str | Json] = field(default_factory=list)
+    has_news: asyncio.Event = field(default_factory=asyncio.Event)
 
     @property
-    def has_answer(self) -> bool:
-        return any(b["type"] == "tool_use" or b.get("text", "").strip() for b in self.blocks)
+    def has_text(self) -> bool:
+        return any(block.get("text", "").strip() for block in self.blocks)
 
     def usage(self, max_tokens: int) -> Usage | None:
         """A call that was cut short never reports its output, so that is taken as the most."""
@@ -54,6 +59,62 @@ class Reply:
             self.counts.get("cache_read_input_tokens", 0),
             self.is_regional,
         )
+
+    def read(self, event: Json) -> bool:
+        """Fold one event in, and return whether it is output. Unknown events are ignored."""
+        match event["type"]:
+            case "content_block_delta":
+                return self._read_delta(event["delta"], self.blocks[event["index"]])
+            case "content_block_start":
+                block = event["content_block"]
+                self.blocks.append(block)
+                self._add(block.get("text"))
+                # Unless thinking is shown, nothing more comes until it is over.
+                return bool(block.get("text")) or block["type"] in _THINKING
+            case "content_block_stop":
+                for citation in self.blocks[event["index"]].get("citations") or []:
+                    self._add(citation)
+            case "message_start":
+                self._read_usage(event["message"])
+            case "message_delta":
+                self.stop_reason = event["delta"].get("stop_reason")
+                self.final_output = self._read_usage(event).get("output_tokens")
+            case "message_stop":
+                self.has_ended = True
+            case "error":
+                if not self.blocks:
+                    self.final_output = self.counts.get("output_tokens")
+                detail = f"the stream reported {event['error']['type']}."
+                raise CallFailed("upstream_error", detail, 0)
+        return False
+
+    def _read_delta(self, delta: Json, block: Json) -> bool:
+        if delta["type"] == "citations_delta":
+            block["citations"] = [*(block.get("citations") or []), delta["citation"]]
+        for name in ("text", "thinking", "signature", "partial_json"):
+            if delta.get(name):
+                block[name] = block.get(name, "") + delta[name]
+                self._add(delta.get("text"))
+                return True
+        return False
+
+    def _add(self, piece: str | Json | None) -> None:
+        if not piece:
+            return
+        if isinstance(piece, str) and self.pieces and isinstance(self.pieces[-1], str):
+            self.pieces[-1] += piece
+        else:
+            self.pieces.append(piece)
+        self.has_news.set()
+
+    def _read_usage(self, holder: Json) -> dict[str, int]:
+        """Returns the counts that this event gave."""
+        usage = holder.get("usage") or {}
+        counts = {name: n for name, n in usage.items() if isinstance(n, int) and n >= 0}
+        self.counts |= counts
+        if usage.get("inference_geo") not in _LIST_PRICE_GEOS:
+            self.is_regional = True
+        return counts
 
 
 @dataclass
@@ -73,6 +134,13 @@ class Deadline:
         first_text_s = whole_s if is_patient else settings.first_text_timeout_s
         return cls(now + first_text_s, now + whole_s, first_text_s, settings.stall_timeout_s)
 
+    @property
+    def due(self) -> float:
+        return min(self.silence, self.end)
+
+    def allow(self, silence_s: float) -> None:
+        self.silence = asyncio.get_running_loop().time() + silence_s
+
     @contextmanager
     def paused(self) -> Iterator[None]:
         """Time spent waiting for a turn to call is not the model's silence."""
@@ -80,44 +148,3 @@ class Deadline:
         started = now()
         yield
         self.silence += now() - started
-
-
-def apply(event: Json, reply: Reply) -> list[str | Json]:
-    """Fold one event into the reply. Unknown events and deltas are ignored."""
-    kind = event["type"]
-    if kind == "content_block_delta":
-        delta, block = event["delta"], reply.blocks[event["index"]]
-        if delta["type"] == "text_delta":
-            block["text"] += delta["text"]
-            return [delta["text"]] if delta["text"] else []
-        if delta["type"] == "citations_delta":
-            block["citations"] = [*(block.get("citations") or []), delta["citation"]]
-        for name in ("thinking", "signature", "partial_json"):
-            if name in delta:
-                block[name] = block.get(name, "") + delta[name]
-    elif kind == "content_block_start":
-        block = event["content_block"]
-        reply.blocks.append(block)
-        return [block["text"]] if block.get("text") else []
-    elif kind == "content_block_stop":
-        return list(reply.blocks[event["index"]].get("citations") or [])
-    elif kind == "message_start":
-        _read_usage(event["message"], reply)
-    elif kind == "message_delta":
-        reply.stop_reason = event["delta"].get("stop_reason")
-        reply.final_output = _read_usage(event, reply).get("output_tokens")
-    elif kind == "error":
-        if not reply.blocks:
-            reply.final_output = reply.counts.get("output_tokens")
-        raise CallFailed("upstream_error", f"the stream reported {event['error']['type']}.", 0)
-    return []
-
-
-def _read_usage(holder: Json, reply: Reply) -> dict[str, int]:
-    """Returns the counts that this event gave."""
-    usage = holder.get("usage") or {}
-    counts = {name: n for name, n in usage.items() if isinstance(n, int) and n >= 0}
-    reply.counts |= counts
-    if usage.get("inference_geo") not in _LIST_PRICE_GEOS:
-        reply.is_regional = True
-    return counts

@@ -1,16 +1,14 @@
 """The model's answer: up to three rounds, with a tool used between each two."""
 
 import asyncio
-import re
 from collections.abc import AsyncGenerator, Iterator
 from contextlib import aclosing
-from itertools import groupby
+from itertools import chain, groupby
 
 from quoth.answering.claude.calls import Calls, Model, NoAnswer
-from quoth.answering.claude.cite_tags import CiteTagReader, Claim
+from quoth.answering.claude.claims import CiteTagReader, Claim, MarkerReader, closest_line
 from quoth.answering.claude.extracts import Extract, Line
 from quoth.answering.claude.lookups import look_up
-from quoth.answering.claude.markers import MarkerReader, closest_line
 from quoth.answering.claude.prompt import MOST_SEARCHES, Prompt, Search
 from quoth.answering.claude.reply import CallFailed, Deadline, Json, Reply
 from quoth.answering.claude.tools import read_arguments
@@ -39,7 +37,6 @@ class Rounds:
         self.reply = Reply()  # The latest call's.
         self._wrote = False  # In this round.
         self._lead = ""  # Blank text, held until it is known to open something.
-        self._recent = ""
 
     async def events(self) -> AsyncGenerator[Event]:
         """Raises NoAnswer, or CallFailed if the answer broke off."""
@@ -58,7 +55,7 @@ class Rounds:
                     self._replayed_tokens = 0
                     continue
                 pause_s = failure.retry_after_s
-                left_s = min(deadline.silence, deadline.end) - now()
+                left_s = deadline.due - now()
                 is_brief = pause_s is not None and pause_s <= min(_LONGEST_PAUSE_S, left_s - 1)
                 if may_retry and is_brief and not self._wrote:
                     may_retry = False
@@ -68,7 +65,7 @@ class Rounds:
                 if self._wrote:
                     raise
                 if failure.blames_request:
-                    await self.calls.missed(self.prompt.encode())
+                    await self.calls.missed()
                 raise NoAnswer("unavailable") from None
             searched = list(self._search())
             if not searched:
@@ -77,14 +74,14 @@ class Rounds:
                 yield event
             self._lead = "\n\n" if self._wrote or self._lead else ""
             self._wrote = False
-            deadline.silence = now() + deadline.first_text_s
+            deadline.allow(deadline.first_text_s)
 
         refused = self.reply.stop_reason == "refusal"
         if not self._wrote:
             if self.reply.stop_reason == "max_tokens":
                 self._model.warnings.warn("claude max_tokens", _ALL_THOUGHT)
             if not refused:
-                await self.calls.missed(self.prompt.encode())
+                await self.calls.missed()
             raise NoAnswer("unavailable", refused=refused)
         if refused:
             raise CallFailed("refused", "the model declined")
@@ -104,40 +101,34 @@ class Rounds:
         )
         async with aclosing(pieces):
             async for piece in pieces:
-                parts = (
-                    reader.feed(piece)
-                    if isinstance(piece, str)
-                    else (*reader.feed("", final=True), piece)
-                )
-                for part in parts:
-                    for event in self._events(part):
-                        yield event
-        for part in reader.feed("", final=True):
-            for event in self._events(part):
-                yield event
+                if isinstance(piece, str):
+                    parts: list[str | Claim | Json] = [*reader.feed(piece)]
+                else:
+                    parts = [*reader.feed("", final=True), piece]
+                for event in chain(*map(self._events, parts)):
+                    yield event
+        for event in chain(*map(self._events, reader.feed("", final=True))):
+            yield event
 
-    def _events(self, piece: str | int | Claim | Json) -> Iterator[Text | Citation]:
+    def _events(self, piece: str | Claim | Json) -> Iterator[Text | Citation]:
         if isinstance(piece, str):
             if not self._wrote:
                 self._lead += piece
                 if piece.isspace():
                     return
                 piece, self._lead, self._wrote = self._lead, "", True
-                self._model.breaker.misses.clear()
-            self._recent = self._recent[-300:] + piece
             yield Text(piece)
         elif self._wrote:
             for passage_id, group in groupby(self._cited(piece), lambda line: line.passage_id):
                 lines = list(group)
                 yield self.prompt.citer.cite(passage_id, lines[0].at, lines[-1].at)
 
-    def _cited(self, citation: int | Claim | Json) -> list[Line]:
+    def _cited(self, citation: Claim | Json) -> list[Line]:
         """Nothing, for a citation of something that was never sent."""
         index, extracts = self.prompt.index, self._extracts
         match citation:
-            case int(number):
-                claim = re.split(r"(?<=[.!?])\s|\n", self._recent.strip())[-1]
-                return [closest_line(index, extracts[number - 1].lines(index), claim)[0]]
+            case Claim(text, int(number)):
+                return [closest_line(index, extracts[number - 1].lines(index), text)[0]]
             case Claim(text) if extracts:
                 self.has_cite_tags = True
                 lines = [line for extract in extracts for line in extract.lines(index)]
@@ -164,10 +155,7 @@ class Rounds:
         prompt.searches.append(search)
         tokens = prompt.scope.tokens // (2 * len(calls))
         for call in calls:
-            found = look_up(prompt, read_arguments(call), tokens)
-            search.results[call["id"]] = found.passage_ids
-            if found.note:
-                search.notes[call["id"]] = found.note
+            search.lookups[call["id"]] = found = look_up(prompt, read_arguments(call), tokens)
             yield Status("searching", found.summary)
             if found.passage_ids:
                 yield prompt.citer.sources(found.passage_ids)

@@ -57,8 +57,14 @@ class Arguments(Listing):
 
     @property
     def summary(self) -> str:
-        """For the visitor, who sees what is being looked for."""
         return " ".join(filter(None, (self.query, self.author, self.tag, self.since, self.until)))
+
+
+@dataclass(frozen=True)
+class Lookup:
+    summary: str  # For the visitor, who sees what is being looked for.
+    passage_ids: list[int]
+    note: str = ""  # For the model.
 
 
 def read_arguments(call: Json) -> Arguments:

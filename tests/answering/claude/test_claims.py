@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from quoth.answering.claude.cite_tags import CiteTagReader, Claim
+from quoth.answering.claude.claims import CiteTagReader, Claim, MarkerReader
 from tests.support.fake_claude import Text, says
 from tests.support.sites import run
 
@@ -17,6 +17,24 @@ CASES = [
     ('Stray</cite>, and cut <cite index="1', "Stray, and cut ", []),
     ("a <citation> <c", "a <citation> <c", []),
 ]
+
+
+def read(deltas):
+    reader = MarkerReader(3)
+    parts = [part for delta in deltas for part in reader.feed(delta)]
+    parts += reader.feed("", final=True)
+    return "".join(f"<{part.passage}>" if isinstance(part, Claim) else part for part in parts)
+
+
+def test_markers_are_told_from_text_that_resembles_them():
+    text = "Yes [1][2]. No.[1, 3] m[1][2] [0] [4] ```\nx [1]\n``` [^2] ["
+    assert read([text]) == "Yes<1><2>. No.<1><3> m[1][2] [0] [4] ```\nx [1]\n```<2> ["
+
+
+@given(st.lists(st.sampled_from([*"[]12, a.`", "[1]"]), max_size=30))
+def test_where_deltas_are_cut_changes_nothing(pieces):
+    text = "".join(pieces)
+    assert read(pieces) == read(text) == read([text])
 
 
 @given(st.sampled_from(CASES), st.lists(st.integers(0, 60)))
