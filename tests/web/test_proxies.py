@@ -9,9 +9,11 @@ import pytest
 
 from quoth.settings import Settings
 from quoth.web.proxies import behind_proxies
+from tests.support.desk import PASSWORD
 from tests.support.fake_claude import Text, says
 from tests.support.servers import Client, free_port, is_listening, program, read_until, until
 from tests.support.sites import ROOT, write
+from tests.web.test_waiting import FirstRead
 
 NGINX_LINE = r"proxy_set_header [^;]+;"
 
@@ -150,3 +152,19 @@ def test_only_a_trusted_proxy_names_a_visitor_and_only_in_the_chosen_header(peer
     scope = {"type": "http", "client": (peer, 1), "headers": raw}
     asyncio.run(behind_proxies(app, settings)(scope, None, None))
     assert seen == [visitor]
+
+
+def test_a_strangers_guesses_do_not_lock_the_owner_out_during_a_first_read(
+    tmp_path, keep, monkeypatch, words
+):
+    monkeypatch.setenv("QUOTH_DESK_PASSWORD", PASSWORD)
+    server = keep(FirstRead(tmp_path))
+
+    def sign_in(address, password):
+        headers = {"X-Forwarded-For": address, "Sec-Fetch-Site": "same-origin"}
+        headers |= {"Sec-Fetch-Mode": "navigate", "Sec-Fetch-Dest": "document"}
+        sent = server.http.post("/docs/ask/desk/", data={"password": password}, headers=headers)
+        return sent.status_code
+
+    assert [sign_in("192.0.2.1", "a guess") for _ in range(9)] == [401] * 8 + [429]
+    assert sign_in("192.0.2.2", PASSWORD) == 303

@@ -2,8 +2,6 @@ import gzip
 import http.client
 import os
 import random
-from concurrent.futures import ThreadPoolExecutor
-from unittest.mock import patch
 
 import brotli
 import pytest
@@ -11,7 +9,6 @@ import pytest
 from quoth.home import Home
 from quoth.publishing.finish import finish_folder, go_live
 from quoth.reading.survey import survey_folder
-from quoth.web import compression
 from tests.support.servers import ThreadServer
 from tests.support.sites import TEAPOT, page, write
 
@@ -111,27 +108,22 @@ def test_well_known_is_the_only_dotted_name_served(server):
         assert raw_get(server, f"/{path}")[0] == 404, path
 
 
-def test_a_file_is_compressed_once_until_it_changes(server):
+def test_a_compressed_file_is_always_the_latest_and_no_range_resumes_it(server):
     text = random.Random(0).randbytes(300_000).hex()
     file = write(server.folder / "site", {"long.txt": text}) / "long.txt"
-    with (
-        patch.object(compression, "_gzip", wraps=compression._gzip) as packing,
-        ThreadPoolExecutor(8) as pool,
-    ):
-        responses = list(pool.map(server.http.get, ["/long.txt"] * 16))
-        assert packing.call_count == 1
-    assert {(r.text, r.headers["content-encoding"]) for r in responses} == {(text, "gzip")}
+    response = server.http.get("/long.txt")
+    assert (response.text, response.headers["content-encoding"]) == (text, "gzip")
+    resuming = {"Range": "bytes=9-", "If-Range": response.headers["etag"]}
+    assert server.http.get("/long.txt", headers=resuming).status_code == 200
     before = file.stat()
     file.write_text(text[::-1])
     os.utime(file, ns=(before.st_atime_ns, before.st_mtime_ns))
     assert server.http.get("/long.txt").text == text[::-1]
 
 
-def test_what_cannot_gain_or_be_kept_is_sent_plain(server, monkeypatch):
-    monkeypatch.setattr(compression, "_LARGEST_BYTES", 5000)
-    write(
-        server.folder / "site", {"huge.txt": "a" * 5001, "a.pdf": "a" * 2000, "b.svg": "a" * 2000}
-    )
+def test_what_cannot_gain_or_would_cost_too_much_is_sent_plain(server):
+    files = {"huge.txt": "a" * (2**20 + 1), "a.pdf": "a" * 2000, "b.svg": "a" * 2000}
+    write(server.folder / "site", files)
     for path, encoding in {"/huge.txt": None, "/a.pdf": None, "/b.svg": "gzip"}.items():
         assert server.http.get(path).headers.get("content-encoding") == encoding
     refusing = server.http.get("/b.svg", headers={"Accept-Encoding": "gzip;q=0"})

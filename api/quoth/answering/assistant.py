@@ -3,7 +3,6 @@
 import asyncio
 import logging
 import secrets
-import time
 from collections.abc import AsyncGenerator
 from contextlib import aclosing, suppress
 from functools import cached_property
@@ -23,7 +22,6 @@ from quoth.answering.events import (
     Caption,
     Cut,
     Done,
-    Error,
     Event,
     Mode,
     Reason,
@@ -46,7 +44,7 @@ from quoth.errors import Refusal, StoreDown
 from quoth.indexing.pins import Pins
 from quoth.indexing.search import BYTES_PER_TOKEN, Index
 from quoth.labels import labels_for, primary
-from quoth.limits.arithmetic import Usage, cost_microusd
+from quoth.limits.arithmetic import HIDDEN_PROMPT_TOKENS, Usage, cost_microusd, most_microusd
 from quoth.limits.limiter import visitor_rate
 from quoth.limits.prices import find_prices
 from quoth.limits.visitors import OWNER, Visitor
@@ -58,7 +56,9 @@ logger = logging.getLogger("quoth")
 answer_logger = logging.getLogger("quoth.answers")
 
 _QUOTES_AFTER_STATEMENT = 2
-_USUAL_OVERHEAD_TOKENS = 2000
+# A request's bytes: its instructions and tools, and its passages with the JSON around them.
+_FIXED_REQUEST_BYTES = 4500
+_BYTES_PER_PASSAGE_BYTE = 1.5
 _USUAL_ANSWER_TOKENS = 300
 _MOST_WAITING = 32  # For the embedding model, which is about four seconds' work for a core.
 _FLOOD_WAIT_S = 4
@@ -84,12 +84,21 @@ class Assistant:
             services.limiter,
             services.warnings,
         )
+        whole = int(sum(index.sizes) * _BYTES_PER_PASSAGE_BYTE)
+        passages = min(settings.context_tokens * BYTES_PER_TOKEN, whole)
+        self._usual_bytes = _FIXED_REQUEST_BYTES + passages
 
     def usual_microusd(self) -> int:
         """Roughly what one answer from the model costs."""
-        passages = min(self.settings.context_tokens, sum(self.index.sizes) // BYTES_PER_TOKEN)
-        usage = Usage(passages + _USUAL_OVERHEAD_TOKENS, _USUAL_ANSWER_TOKENS)
+        usage = Usage(
+            self._usual_bytes // BYTES_PER_TOKEN + HIDDEN_PROMPT_TOKENS, _USUAL_ANSWER_TOKENS
+        )
         return cost_microusd(usage, self.model.prices) if self.model else 0
+
+    def usual_reservation(self, model: Model) -> int:
+        """Roughly what a question books before its call, in micro-dollars."""
+        tokens = self._usual_bytes + HIDDEN_PROMPT_TOKENS
+        return most_microusd(tokens, self.settings.max_tokens, model.prices, caching=False)
 
     async def follow_pins(self) -> None:
         """Take up what the desk has pinned. While its store is down, the last pins hold."""
@@ -139,14 +148,10 @@ class Answer:
         self._turns = turns[:-1] if is_retry else turns
         # A refused turn stays out of the history, or it would be refused again each time.
         self._is_refused = False
-        self.quotes = Quotes()
         self._visitor = visitor
         self._id = secrets.token_urlsafe(16)
         self._conversation = next((t.conversation for t in turns if t.conversation), self._id)
         self._transcript = Transcript()
-        self._started = time.monotonic()
-        self._first_text_ms: int | None = None
-        self._pieces: list[str] = []
         self._rounds: Rounds | None = None
         self._quoted: list[int] = []
         self._reason: Reason | None = None
@@ -178,22 +183,10 @@ class Answer:
             # If the process is killed, this row stays, as a stopped answer.
             self._log(self.record())
             yield Started(self._link, self._receipt(), self._history_so_far())
-            if greeting := greeting_in(self._question.question):
-                parts = self._greet(greeting)
-            elif self._assistant.model:
-                parts = self._ask(self._assistant.model)
-            else:
-                parts = self._quote("no_key")
-            async with aclosing(parts):
-                async for event in parts:
-                    yield self._noted(event)
-        except CallFailed as failure:
-            for event in self._failed(failure.kind):
-                yield self._noted(event)
-        except Exception:
-            logger.exception("An answer failed.")
-            for event in self._failed("internal"):
-                yield self._noted(event)
+            async with aclosing(self._answer()) as events:
+                async for event in events:
+                    self._transcript.add(event)
+                    yield event
         finally:
             self._assistant.waiting.discard(self)
             record = self.record()
@@ -201,12 +194,33 @@ class Answer:
             if self._visitor != OWNER:
                 self._announce(record)
 
+    async def _answer(self) -> AsyncGenerator[Event]:
+        if greeting := greeting_in(self._question.question):
+            parts = self._greet(greeting)
+        elif self._assistant.model:
+            parts = self._ask(self._assistant.model)
+        else:
+            parts = self._quote("no_key")
+        try:
+            async with aclosing(parts):
+                async for event in parts:
+                    yield event
+            return
+        except CallFailed as failure:
+            code = failure.kind
+        except Exception:
+            logger.exception("An answer failed.")
+            code = "internal"
+        self._outcome = "error"
+        yield self._refuse() if code == "refused" else Cut(self._history_so_far())
+        yield error_for(code)
+
     def _receipt(self) -> Receipt:
         asked = None if self._is_refused else self._asked
         return self._assistant.receipts.issue(self._turns, asked, self._conversation)
 
     def _history_so_far(self) -> str:
-        turn = Turn.cut(self._asked, "".join(self._pieces), self._conversation)
+        turn = Turn.cut(self._asked, self._transcript.text, self._conversation)
         cut = [] if self._is_refused else [turn]
         return self._assistant.services.history.seal(self._turns + cut)
 
@@ -223,7 +237,7 @@ class Answer:
         self._reason = "greeting"
         yield Sources([])
         yield Text(self._say(label))
-        yield self._done(False, remember=False)
+        yield self._done(False)
 
     async def _ask(self, model: Model) -> AsyncGenerator[Event]:
         stated = self.context.stated
@@ -274,14 +288,14 @@ class Answer:
         index, stated, chosen = self._assistant.index, self.context.stated, Quotes()
         if not stated or stated.is_guess:
             self._assistant.waiting.add(self)
-            self.quotes = chosen = await choose(index, self.context)
+            chosen = await choose(index, self.context)
         self._assistant.waiting.discard(self)
         excerpts = chosen.excerpts[: _QUOTES_AFTER_STATEMENT if stated else None]
         self._quoted = [*(stated.passage_ids if stated else ()), *(e.passage_id for e in excerpts)]
         read = self._quoted + (self.context.ranked if excerpts else [])
         yield self._citer.sources(read)
         yield Status("quoting")
-        if self._pieces:
+        if self._transcript.text:
             yield Text("\n\n")
         is_sure = not stated.is_guess if stated else chosen.is_sure
         if self._quoted:
@@ -300,22 +314,14 @@ class Answer:
     def _say(self, label: str) -> str:
         return labels_for(self._question.lang or self._assistant.index.site.lang)[label]
 
-    def _noted(self, event: Event) -> Event:
-        self._transcript.add(event)
-        if isinstance(event, Text):
-            if not self._pieces:
-                self._first_text_ms = self._elapsed_ms()
-            self._pieces.append(event.text)
-        return event
-
-    def _done(self, grounded: bool, *, truncated: bool = False, remember: bool = True) -> Done:
+    def _done(self, grounded: bool, *, truncated: bool = False) -> Done:
         # If the API failed to turn the model's tags into citations, the site is not at fault.
         is_covered = grounded or (self._rounds and self._rounds.has_cite_tags)
         self._outcome = "grounded" if is_covered else "ungrounded"
         turns = self._turns
-        if remember and not self._is_refused:
+        if self._reason != "greeting" and not self._is_refused:
             cited = next(iter(self._citer.cited_pages), "")
-            turns = [*turns, Turn(self._asked, "".join(self._pieces), cited, self._conversation)]
+            turns = [*turns, Turn(self._asked, self._transcript.text, cited, self._conversation)]
         labels = notices(
             self._reason,
             grounded=grounded,
@@ -329,14 +335,6 @@ class Answer:
     def _refuse(self) -> Refused:
         self._is_refused = True
         return Refused(self._receipt())
-
-    def _failed(self, code: str) -> list[Refused | Cut | Error]:
-        self._outcome = "error"
-        cause = self._refuse() if code == "refused" else Cut(self._history_so_far())
-        return [cause, error_for(code)]
-
-    def _elapsed_ms(self) -> int:
-        return round(1000 * (time.monotonic() - self._started))
 
     def first_section(self, mode: str) -> str:
         """A digest of the first section that was quoted, or that the model would get."""
@@ -362,8 +360,8 @@ class Answer:
             reason=self._reason,
             cited=list(dict.fromkeys(self._citer.cited_pages)),
             cost_microusd=self.cost_microusd,
-            first_text_ms=self._first_text_ms,
-            total_ms=self._elapsed_ms(),
+            first_text_ms=self._transcript.first_text_ms,
+            total_ms=self._transcript.elapsed_ms(),
             stands_alone=self._stands_alone,
             limit=self._rounds.calls.limit if self._rounds else "",
             daily_budget_usd=assistant.settings.daily_budget_usd,

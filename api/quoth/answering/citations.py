@@ -23,7 +23,7 @@ class Citer:
         self.cited_pages: list[str] = []
         self._index = index
         self._origin = origin
-        self._links: dict[str, str | None] = {}
+        self._links: dict[tuple[str, int], str | None] = {}
 
     def url(self, page: Page) -> str:
         return self._index.site.address(page, self._origin)
@@ -77,9 +77,10 @@ class Citer:
 
     def link(self, href: str, shown: list[int]) -> str | None:
         """Where a link in the answer may lead: to a page of the site, or where a passage does."""
-        if href not in self._links:
-            self._links[href] = self._from_passage(href, shown) or self._own_page(href)
-        return self._links[href]
+        key = (href, len(shown))  # A later search may bring the passage that has it.
+        if key not in self._links:
+            self._links[key] = self._from_passage(href, shown) or self._own_page(href)
+        return self._links[key]
 
     def _original(self, passage_id: int, reminder: int) -> tuple[int, int]:
         """Where a repeated sentence stands on its page, which may be in another section."""

@@ -1,6 +1,7 @@
-"""What the log keeps of an answer: what was shown, and which section came first."""
+"""What the log keeps of an answer: what was shown and how soon, and which section came first."""
 
 import re
+import time
 from hashlib import blake2b
 from itertools import takewhile
 
@@ -13,31 +14,39 @@ _QUOTE_CHARS = 300
 
 class Transcript:
     def __init__(self) -> None:
+        self.text = ""
         self.labels: list[str] = []
+        self.first_text_ms: int | None = None
+        self._started = time.monotonic()
         self._parts: list[Part] = []
-        self._pieces: list[str] = []
+        self._rest = ""  # The text since the last part.
         self._is_quote = False
 
     @property
     def parts(self) -> list[Part]:
-        return [*self._parts, Part("".join(self._pieces))] if self._pieces else self._parts[:]
+        return [*self._parts, Part(self._rest)] if self._rest else self._parts[:]
+
+    def elapsed_ms(self) -> int:
+        return round(1000 * (time.monotonic() - self._started))
 
     def add(self, event: Event) -> None:
         match event:
             case Text(text):
-                self._pieces.append(text)
+                if not self.text:
+                    self.first_text_ms = self.elapsed_ms()
+                self.text += text
+                self._rest += text
             case Place():
-                self._parts, self._pieces, self._is_quote = self.parts, [], True
+                self._parts, self._rest, self._is_quote = self.parts, "", True
             case Citation(n, url, title, quote, section):
                 quote = "" if self._is_quote else quote[:_QUOTE_CHARS]
-                text = "".join(self._pieces)
-                self._parts.append(Part(text, n, url, title, section, quote, self._is_quote))
-                self._pieces, self._is_quote = [], False
+                self._parts.append(Part(self._rest, n, url, title, section, quote, self._is_quote))
+                self._rest, self._is_quote = "", False
             case Done():
                 self.labels = list(event.labels)
             case Error("refused"):
                 # The visitor's page withdraws what was said.
-                self._parts, self._pieces, self.labels = [], [], ["refused"]
+                self._parts, self._rest, self.labels = [], "", ["refused"]
             case Error():
                 self.labels = ["failed"]
 

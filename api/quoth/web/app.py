@@ -17,13 +17,11 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from quoth.answering.services import Services
 from quoth.errors import Refusal
 from quoth.home import Home
-from quoth.web.compression import Compressor
 from quoth.web.desk import open_desk
 from quoth.web.embedding import keep_embedded
 from quoth.web.guards import is_cross_site
 from quoth.web.health import watch_model
 from quoth.web.hosts import UNKNOWN_HOST
-from quoth.web.mcp_sessions import McpSessions
 from quoth.web.preview import PreviewFiles, preview_route
 from quoth.web.proxies import ProxyWatch
 from quoth.web.refused_origins import RefusedOrigins
@@ -67,14 +65,11 @@ class App:
             telemetry={"auto_configure": False},
         )
         self._api.include_router(router)
-        self._api.state.mcp = McpSessions()
         self._on_loopback = on_loopback
         self._is_preview = is_preview
         self._proxy_watch = ProxyWatch(self.services.warnings)
         self._refused_origins = RefusedOrigins(clock)
-        self._compressor = Compressor()
         self._desk = open_desk(home.settings, self.services)
-        self._wrap(self.follower.served)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
@@ -82,8 +77,6 @@ class App:
             return
 
         scope["quoth"] = served = await self.follower.current()
-        if served is not self._wrapped:
-            self._wrap(served)
         host = Headers(scope=scope).get("host", "")
         added = [*_SECURITY_HEADERS, _NO_INDEX] if served.hosts.is_copy(host) else _SECURITY_HEADERS
 
@@ -100,22 +93,6 @@ class App:
             app = self._route(served, scope)
         await app(scope, receive, secured)
 
-    def _wrap(self, served: Served) -> None:
-        self._wrapped = served
-        self._api_with_cors = CORSMiddleware(
-            self._api,
-            served.origins.named,
-            ["GET", "POST"],
-            allow_headers=_MCP_HEADERS,
-            allow_origin_regex=served.origins.pattern,
-            expose_headers=["Retry-After"],
-        )
-        self._site_files = (
-            PreviewFiles(served, self._compressor)
-            if self._is_preview
-            else SiteFiles(served.site_folder, served.home, self._compressor)
-        )
-
     def _route(self, served: Served, scope: Scope) -> ASGIApp:
         path, base, ask = scope["path"], unquote(served.site.base_path), unquote(served.ask_root)
         if path == f"/{served.site.ask_path}/health":
@@ -125,41 +102,50 @@ class App:
         if self._desk and (desk := self._desk.route(path, ask, served.home, served)):
             return desk
         if path.startswith(f"{ask}/"):
-            if self._is_preview and (own := preview_route(served, path.removeprefix(f"{ask}/"))):
-                return own
-            request = Request(scope)
-            if scope["method"] == "POST":
-                self._proxy_watch.see(request, served)
-            # Here and not in the guard: a refused page gets no further than the script's import.
-            if is_cross_site(request, served.origins):
-                self._refused_origins.see(request.headers.get("origin", ""))
+            own = self._is_preview and preview_route(served, path.removeprefix(f"{ask}/"))
             scope["root_path"] = ask
             scope["path"] = path.removesuffix("index.html")
-            return self._api_with_cors
+            return own or self._ask_routes(served, Request(scope))
         is_hosted = served.site.is_hosted
         if path.startswith(base) and path != ask and not is_hosted:
             scope["root_path"] = base.rstrip("/")
-            return self._site_files
+            return (
+                PreviewFiles(served)
+                if self._is_preview
+                else SiteFiles(served.site_folder, served.home)
+            )
         if path in (ask, "/", base, base.rstrip("/")):
             query = scope["query_string"].decode("latin-1")
             folder = quote(f"{ask}/" if path == ask or is_hosted else base)
             return RedirectResponse(f"{folder}?{query}" if query else folder)
         return PlainTextResponse("Not Found", 404)
 
+    def _ask_routes(self, served: Served, request: Request) -> ASGIApp:
+        if request.method == "POST":
+            self._proxy_watch.see(request, served)
+        # Here and not in the guard: a refused page gets no further than the script's import.
+        if is_cross_site(request, served.origins):
+            self._refused_origins.see(request.headers.get("origin", ""))
+        return CORSMiddleware(
+            self._api,
+            served.origins.named,
+            ["GET", "POST"],
+            allow_headers=_MCP_HEADERS,
+            allow_origin_regex=served.origins.pattern,
+            expose_headers=["Retry-After"],
+        )
+
     @asynccontextmanager
     async def _lifespan(self, api: FastAPI) -> AsyncIterator[None]:
-        sweeping = asyncio.create_task(self._sweep())
-        watching = asyncio.create_task(watch_model(self.follower))
-        # A preview has a new index at each save.
-        embedding = None if self._is_preview else asyncio.create_task(keep_embedded(self.follower))
+        chores = [self._sweep(), watch_model(self.follower)]
+        if not self._is_preview:  # A preview has a new index at each save.
+            chores.append(keep_embedded(self.follower))
+        tasks = [asyncio.create_task(chore) for chore in chores]
         try:
-            async with api.state.mcp.run():
-                yield
+            yield
         finally:
-            sweeping.cancel()
-            watching.cancel()
-            if embedding:
-                embedding.cancel()
+            for task in tasks:
+                task.cancel()
             await self.services.close()
 
     async def _sweep(self) -> None:

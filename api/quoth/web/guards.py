@@ -18,11 +18,6 @@ FORM = "application/x-www-form-urlencoded"
 M = TypeVar("M", bound=BaseModel)
 
 
-def check_origin(request: Request, allowed: Origins) -> None:
-    if is_cross_site(request, allowed):
-        raise Refusal(403, "cross_site", "This assistant only answers on its own site.")
-
-
 def is_cross_site(request: Request, allowed: Origins) -> bool:
     """Whether a browser sent it for another site's page. Other clients send neither header."""
     origin, site = request.headers.get("origin"), request.headers.get("sec-fetch-site")

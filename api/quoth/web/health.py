@@ -34,14 +34,13 @@ async def is_quoting(served: Served, visitor: Visitor) -> bool:
 
 async def _reason(served: Served, caller: str = "") -> Reason | None:
     services = served.services
-    if not served.assistant.model:
+    if not (model := served.assistant.model):
         return "no_key"
     if services.breaker.is_failing:
         return "unavailable"
     try:
-        has_room = await services.limiter.has_room(
-            served.usual_reservation, served.settings, caller
-        )
+        usual = served.assistant.usual_reservation(model)
+        has_room = await services.limiter.has_room(usual, served.settings, caller)
     except StoreDown:
         return "unavailable"
     return None if has_room else "budget"

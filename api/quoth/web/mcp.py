@@ -1,15 +1,16 @@
 """The site for agents: search and read over MCP. It never calls the model."""
 
+from functools import lru_cache
 from importlib.metadata import version
 from typing import Annotated, Any
 
 from mcp.server.mcpserver import Context, MCPServer
 from mcp.server.mcpserver.exceptions import ToolError
-from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
 from mcp.server.transport_security import TransportSecuritySettings
 from mcp.types import ToolAnnotations
 from pydantic import BaseModel, Field
 from starlette.requests import Request
+from starlette.types import Receive, Scope, Send
 
 from quoth.answering.citations import Citer
 from quoth.answering.context import ranking
@@ -64,7 +65,19 @@ async def read_page(
     return text[start:end] + (f"\n\n(Continued at start={end}.)" if end < len(text) else "")
 
 
-def create_sessions(site_name: str) -> StreamableHTTPSessionManager:
+async def handle(scope: Scope, receive: Receive, send: Send) -> None:
+    """Nothing is kept between requests, so each starts and stops an SDK app of its own."""
+    server = _server(scope["quoth"].site.name)
+    # The SDK's check wants a list of hosts. Quoth's own guard looks at the origin instead.
+    security = TransportSecuritySettings(enable_dns_rebinding_protection=False)
+    server.streamable_http_app(json_response=True, stateless_http=True, transport_security=security)
+    sessions = server.session_manager
+    async with sessions.run():
+        await sessions.handle_request(scope, receive, send)
+
+
+@lru_cache(maxsize=1)
+def _server(site_name: str) -> MCPServer:
     server = MCPServer(
         "quoth",
         title=site_name,
@@ -76,10 +89,7 @@ def create_sessions(site_name: str) -> StreamableHTTPSessionManager:
     read_only = ToolAnnotations(read_only_hint=True, open_world_hint=False)
     server.tool(annotations=read_only)(search)
     server.tool(annotations=read_only, structured_output=False)(read_page)
-    # The SDK's check wants a list of hosts. Quoth's own guard looks at the origin instead.
-    security = TransportSecuritySettings(enable_dns_rebinding_protection=False)
-    server.streamable_http_app(json_response=True, stateless_http=True, transport_security=security)
-    return server.session_manager
+    return server
 
 
 def _site(context: Context[Any, Any]) -> tuple[Served, Citer]:

@@ -5,20 +5,25 @@ import asyncio
 from quoth.indexing.search import Index
 from quoth.indexing.store import Page
 from quoth.pages.to_markdown import page_markdown
-from quoth.web.memo import Memo
 
-_KEPT_BYTES = 32 * 2**20
+_KEPT_CHARS = 16_000_000
 _PASSAGES_AT_A_TIME = 50
 
 
 class PageTexts:
     def __init__(self, index: Index) -> None:
         self._index = index
+        self._kept: dict[str, str] = {}  # By address, oldest first.
         # Rendering holds the interpreter's lock, so a second thread would only slow the loop.
-        self._memo: Memo[str] = Memo(_KEPT_BYTES, at_once=1)
+        self._turn = asyncio.Lock()
 
     async def markdown(self, page: Page) -> str:
-        return await self._memo.get(page.url, lambda: self._render(page))
+        async with self._turn:
+            if page.url not in self._kept:
+                while sum(map(len, self._kept.values())) > _KEPT_CHARS:
+                    del self._kept[next(iter(self._kept))]
+                self._kept[page.url] = await self._render(page)
+            return self._kept[page.url]
 
     async def _render(self, page: Page) -> str:
         # The index has one SQLite connection, which stays on the loop's thread.

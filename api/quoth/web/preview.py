@@ -11,7 +11,6 @@ from starlette.datastructures import Headers
 from starlette.responses import FileResponse, HTMLResponse, PlainTextResponse, Response
 from starlette.types import Scope
 
-from quoth.web.compression import Compressor
 from quoth.web.served import Served
 from quoth.web.static import SiteFiles
 
@@ -32,8 +31,8 @@ def preview_route(served: Served, name: str) -> Response | None:
 
 
 class PreviewFiles(SiteFiles):
-    def __init__(self, served: Served, compressor: Compressor) -> None:
-        super().__init__(served.site_folder, served.home, compressor)
+    def __init__(self, served: Served) -> None:
+        super().__init__(served.site_folder, served.home)
         # A build writes its pages before its index goes live, so no page is older than this.
         source = f"{served.ask_root}/preview.js?{urlencode({'release': served.release})}"
         self._tag = f'<script type="module" src="{escape(source)}"></script>'

@@ -1,5 +1,7 @@
 """The routes under /ask/."""
 
+import asyncio
+from importlib import import_module
 from typing import Any
 from urllib.parse import SplitResult, parse_qsl, quote, urlsplit
 
@@ -65,8 +67,7 @@ def _takes(model: type[BaseModel], *media_types: str) -> dict[str, Any]:
 
 @router.post("/stream", openapi_extra=_takes(Question, "application/json"))
 async def stream(request: Request) -> Response:
-    served = _served(request)
-    guards.check_origin(request, served.origins)
+    served = _guarded(request)
     question = await guards.read_json(request, Question)
     answer = await served.assistant.accept(question, _asker(request), _link_origin(request))
     chunks = event_stream(answer.events(), labels_for(question.lang or served.site.lang))
@@ -86,7 +87,7 @@ async def form(request: Request, q: str = "", page: str = "", lang: str = "") ->
 async def form_answer(request: Request) -> Response:
     served, fields = _served(request), {}
     try:
-        guards.check_origin(request, served.origins)
+        _guarded(request)
         fields = await guards.read_form(request)
         # The form of a static host's Ask page cannot carry what its address says.
         address = dict(parse_qsl(_referrer(request).query))
@@ -107,7 +108,7 @@ async def form_answer(request: Request) -> Response:
 
 @router.post("/feedback", openapi_extra=_takes(Feedback, "application/json", guards.FORM))
 async def feedback(request: Request) -> Response:
-    guards.check_origin(request, _served(request).origins)
+    _guarded(request)
     if guards.media_type(request) != guards.FORM:
         await _vote(request, await guards.read_json(request, Feedback))
         return JSONResponse({"ok": True})
@@ -130,11 +131,10 @@ async def script(request: Request, name: str) -> Response:
 @router.get("/search")
 async def search(request: Request, q: str = "", page: str = "") -> Response:
     """The sections that best match what has been typed so far."""
-    served = _served(request)
-    guards.check_origin(request, served.origins)
+    served = _guarded(request)
     if len(q) > LONGEST_QUESTION:
         raise Refusal(413, "too_large", f"q can be at most {LONGEST_QUESTION} characters.")
-    await served.services.limiter.admit(f"search:{_visitor(request)}", _SEARCH_RATE)
+    await _admit(request, "search", _SEARCH_RATE)
     results = suggest(served.index, q, page or None, _link_origin(request)) if q.strip() else []
     body = json.encode({"results": results})
     return Response(body, media_type="application/json", headers={"Cache-Control": "no-store"})
@@ -177,9 +177,8 @@ async def health(request: Request) -> Response:
 @router.post("/check", include_in_schema=False)
 async def check(request: Request) -> Response:
     """For `quoth check`. It is sent as an answer is, so that a proxy treats it as one."""
-    served = _served(request)
-    guards.check_origin(request, served.origins)
-    await served.services.limiter.admit(f"check:{_visitor(request)}", _CHECK_RATE)
+    served = _guarded(request)
+    await _admit(request, "check", _CHECK_RATE)
     chunks = self_report(request, served)
     return AnswerResponse(chunks, "text/event-stream", served.settings.answer_timeout_s)
 
@@ -189,19 +188,19 @@ class McpEndpoint:
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         request = Request(scope, receive)
-        served = _served(request)
+        served = _guarded(request)
         if not served.settings.mcp:
             raise Refusal(404, "not_found", "This site has turned MCP off.")
-        guards.check_origin(request, served.origins)
         pending: list[Message] = [{"type": "http.request", "body": await guards.read_body(request)}]
-        rate = visitor_rate(served.settings, _MCP_RATE_TIMES)
-        await served.services.limiter.admit(f"mcp:{_visitor(request)}", rate)
+        await _admit(request, "mcp", visitor_rate(served.settings, _MCP_RATE_TIMES))
         await served.assistant.follow_pins()
 
         async def replay() -> Message:
             return pending.pop() if pending else await receive()
 
-        await request.app.state.mcp.handle_request(scope, replay, send)
+        # Most servers never need the SDK, and its import is slow enough to stall other answers.
+        mcp = await asyncio.to_thread(import_module, "quoth.web.mcp")
+        await mcp.handle(scope, replay, send)
 
 
 async def stray_page(request: Request) -> Response:
@@ -224,6 +223,13 @@ def _served(request: Request) -> Served:
     return served
 
 
+def _guarded(request: Request) -> Served:
+    served = _served(request)
+    if guards.is_cross_site(request, served.origins):
+        raise Refusal(403, "cross_site", "This assistant only answers on its own site.")
+    return served
+
+
 def _referrer(request: Request) -> SplitResult:
     try:
         return urlsplit(request.headers.get("referer", ""))
@@ -236,16 +242,12 @@ def _cut_lang(lang: str) -> str:
     return lang[:LONGEST_LANG]
 
 
-def _visitor(request: Request) -> str:
-    return _served(request).services.visitor(_address(request))
-
-
 def _asker(request: Request) -> Visitor:
-    return _served(request).services.asker(_address(request))
+    return _served(request).services.asker(request.client.host if request.client else "")
 
 
-def _address(request: Request) -> str:
-    return request.client.host if request.client else ""
+async def _admit(request: Request, bucket: str, rate: Rate) -> None:
+    await _served(request).services.limiter.admit(f"{bucket}:{_asker(request).key}", rate)
 
 
 def _link_origin(request: Request) -> str:
@@ -270,8 +272,8 @@ async def _vote(request: Request, vote: Feedback) -> None:
     settings, services = served.settings, served.services
     if not settings.question_log:
         raise Refusal(404, "not_found", "This site does not collect feedback.")
-    visitor, note = _visitor(request), vote.note or ""
-    await services.limiter.admit(f"feedback:{visitor}", visitor_rate(settings))
+    visitor, note = _asker(request).key, vote.note or ""
+    await _admit(request, "feedback", visitor_rate(settings))
     try:
         known = await services.log.vote(vote.id, vote.helpful, note, settings.log_days, visitor)
     except StoreDown:

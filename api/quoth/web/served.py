@@ -4,7 +4,6 @@ import asyncio
 import json
 import logging
 from contextlib import suppress
-from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from urllib.parse import urlsplit
@@ -15,18 +14,13 @@ from quoth.ask_frame import notice, stylesheet
 from quoth.errors import QuothError
 from quoth.home import RELEASE_RECORD, Home
 from quoth.hosted.status import read_status
-from quoth.indexing.search import BYTES_PER_TOKEN, Index
-from quoth.limits.arithmetic import HIDDEN_PROMPT_TOKENS, most_microusd
+from quoth.indexing.search import Index
 from quoth.origins import Origins
 from quoth.settings import origin_of
 from quoth.terminal import counted
 from quoth.web.colours import owners_colours
 from quoth.web.hosts import Hosts
 from quoth.web.page_texts import PageTexts
-
-# A request's bytes: its instructions and tool, and its passages with the JSON around them.
-_FIXED_REQUEST_BYTES = 4500
-_BYTES_PER_PASSAGE_BYTE = 1.5
 
 logger = logging.getLogger("quoth")
 
@@ -76,16 +70,6 @@ class Served:
         folder = self.index.folder
         return folder.parent.name if folder.name == "index" else folder.name
 
-    @cached_property
-    def usual_reservation(self) -> int:
-        """Roughly what a question books before its call, in micro-dollars."""
-        if not (model := self.assistant.model):
-            return 0
-        whole = int(sum(self.index.sizes) * _BYTES_PER_PASSAGE_BYTE)
-        request = _FIXED_REQUEST_BYTES + min(self.settings.context_tokens * BYTES_PER_TOKEN, whole)
-        tokens = request + HIDDEN_PROMPT_TOKENS
-        return most_microusd(tokens, self.settings.max_tokens, model.prices, caching=False)
-
     @property
     def contact(self) -> str:
         """`contact_url`. A path starts at the site's root, unless it already has the base path."""
@@ -127,12 +111,10 @@ def _last_published(index: Index) -> tuple[str, bool]:
     return index.site.origin, False
 
 
-@dataclass
 class Follower:
-    served: Served
-
-    def __post_init__(self) -> None:
-        self._seen: Path = self.served.index.folder
+    def __init__(self, served: Served) -> None:
+        self.served = served
+        self._seen = served.index.folder
         self._lock = asyncio.Lock()
 
     async def current(self) -> Served:

@@ -6,8 +6,9 @@ import logging
 import os
 import socket
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -20,7 +21,6 @@ from quoth.home import Home
 from quoth.hosted.bounds import Bounds
 from quoth.hosted.following import following
 from quoth.indexing.store import live_hosted_index
-from quoth.settings import Settings
 from quoth.terminal import start_logging
 from quoth.web.app import App
 from quoth.web.hosts import is_loopback
@@ -28,10 +28,8 @@ from quoth.web.proxies import behind_proxies
 from quoth.web.streaming import GRACE_S
 from quoth.web.waiting import waiting_app
 
-_FOLDER_VARIABLE = "_QUOTH_WORKER_FOLDER"
-_ADDRESS_VARIABLE = "_QUOTH_WORKER_ADDRESS"
-_PREVIEW_VARIABLE = "_QUOTH_WORKER_PREVIEW"
 _STALLED_READER_MS = 30_000
+# Imports make objects that stay, and a request to the model thousands that go with no collector.
 _OBJECTS_PER_COLLECTION = 10_000
 _UVICORN_OPTIONS: dict[str, Any] = {
     "ws": "none",
@@ -54,6 +52,7 @@ def serve(
     if not follow:
         home.current_index()  # Having nothing to serve matters more than a port that is taken.
     _allow_many_files()
+    gc.set_threshold(_OBJECTS_PER_COLLECTION)
     with _listen(host, port) as listener, ExitStack() as running:
         # A name such as localhost has been resolved by now.
         bound, port = listener.getsockname()[:2]
@@ -61,33 +60,34 @@ def serve(
         with ExitStack() as starting:
             if follow:
                 if not live_hosted_index(home, site_url := Bounds.of(follow).site_url):
-                    starting.enter_context(_meanwhile(waiting_app(home, site_url), listener))
+                    waiting = behind_proxies(waiting_app(home, site_url), home.settings)
+                    starting.enter_context(_meanwhile(waiting, listener))
                     logger.info("Quoth is listening at %s, and getting ready.", origin)
                 running.enter_context(following(home, follow))
             app = App(home, on_loopback=is_loopback(bound), is_preview=is_preview)
-        served, config = app.follower.served, _config(app, home.settings, workers)
+        served = app.follower.served
         logger.info("Quoth is serving %s%s: %s", origin, served.site.base_path, served.describe())
         if workers == 1:
-            _collect_less()
-            uvicorn.Server(config).run([listener])
+            uvicorn.Server(_config(partial(_ready, app, home), home, workers)).run([listener])
             return
-        os.environ[_FOLDER_VARIABLE] = str(home.folder)
-        os.environ[_ADDRESS_VARIABLE] = bound
-        os.environ[_PREVIEW_VARIABLE] = "1" if is_preview else ""
         if not home.settings.secret:
             # Even a secret that could not be kept has to be the same in every worker.
             os.environ["QUOTH_SECRET"] = app.services.secrets[0]
         asyncio.run(app.services.close())
         del app, served
-        Multiprocess(config, [listener]).run()
+        worker = partial(_worker, home.folder, is_loopback(bound), is_preview)
+        Multiprocess(_config(worker, home, workers), [listener]).run()
 
 
-def worker_app() -> ASGIApp:
+def _worker(folder: Path, on_loopback: bool, is_preview: bool) -> ASGIApp:
     start_logging()
-    home = Home.open(Path(os.environ[_FOLDER_VARIABLE]))
-    on_loopback = is_loopback(os.environ[_ADDRESS_VARIABLE])
-    app = App(home, on_loopback=on_loopback, is_preview=bool(os.environ[_PREVIEW_VARIABLE]))
-    _collect_less()
+    gc.set_threshold(_OBJECTS_PER_COLLECTION)
+    home = Home.open(folder)
+    return _ready(App(home, on_loopback=on_loopback, is_preview=is_preview), home)
+
+
+def _ready(app: App, home: Home) -> ASGIApp:
+    gc.freeze()
     return behind_proxies(app, home.settings)
 
 
@@ -110,19 +110,13 @@ def _meanwhile(app: ASGIApp, listener: socket.socket) -> Iterator[None]:
         thread.join()
 
 
-def _collect_less() -> None:
-    """One request to the model is thousands of objects, which go without the collector's help."""
-    gc.freeze()
-    gc.set_threshold(_OBJECTS_PER_COLLECTION)
-
-
-def _config(app: App, settings: Settings, workers: int) -> uvicorn.Config:
+def _config(make_app: Callable[[], ASGIApp], home: Home, workers: int) -> uvicorn.Config:
     return uvicorn.Config(
-        f"{__name__}:worker_app" if workers > 1 else behind_proxies(app, settings),
-        factory=workers > 1,
+        make_app,
+        factory=True,
         workers=workers,
         lifespan="on",
-        timeout_graceful_shutdown=int(settings.answer_timeout_s) + GRACE_S,
+        timeout_graceful_shutdown=int(home.settings.answer_timeout_s) + GRACE_S,
         timeout_worker_healthcheck=30,
         **_UVICORN_OPTIONS,
     )

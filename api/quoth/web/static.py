@@ -1,4 +1,4 @@
-"""The site's own files. Starlette does ranges, validators and the 404 page."""
+"""The site's own files. Starlette does ranges, validators, gzip and the 404 page."""
 
 import mimetypes
 import os
@@ -9,14 +9,18 @@ from urllib.parse import quote
 
 from starlette.datastructures import Headers
 from starlette.exceptions import HTTPException
+from starlette.middleware.gzip import GZipMiddleware
 from starlette.responses import FileResponse, PlainTextResponse, RedirectResponse, Response
 from starlette.staticfiles import NotModifiedResponse, StaticFiles
-from starlette.types import Scope
+from starlette.types import ASGIApp, Receive, Scope, Send
 
 from quoth.home import Home
-from quoth.web.compression import Compressor
 
 _SUFFIXES = {"br": ".br", "gzip": ".gz"}
+# Starlette compresses anew for each request, so a larger file goes as it is on disk.
+_LARGEST_GZIP_BYTES = 2**20
+_GZIP_LEVEL = 4
+_COMPRESSIBLE = re.compile(r"text/|[^;]*(json|xml|javascript|wasm|icon|font/[ot]tf)")
 # Resolving a path costs the square of its depth.
 _DEEPEST_PATH = 64
 _FINGERPRINT = re.compile(r"[.-](?=\d*[a-f])(?=[a-f]*\d)[0-9a-f]{8,}(\.min)?\.(css|js|woff2?)$")
@@ -32,12 +36,14 @@ def accepted_encodings(headers: Headers) -> list[str]:
 
 
 class SiteFiles(StaticFiles):
-    def __init__(self, folder: Path, home: Home, compressor: Compressor) -> None:
+    def __init__(self, folder: Path, home: Home) -> None:
         super().__init__(directory=folder, html=True, check_dir=False)
-        self.config_checked = True  # The API is of use even where the site's folder is gone.
         self._folder = folder
         self._home = home
-        self._compressor = compressor
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        response = await self.get_response(self.get_path(scope), scope)
+        await _gzipped(response, scope)(scope, receive, send)
 
     async def get_response(self, path: str, scope: Scope) -> Response:
         try:
@@ -48,17 +54,8 @@ class SiteFiles(StaticFiles):
             # Relative, since a proxy's host and scheme are not ours to know.
             name, query = quote(scope["path"].rpartition("/")[2]), scope["query_string"]
             return RedirectResponse(f"./{name}/" + (f"?{query.decode('latin-1')}" if query else ""))
-        if not isinstance(response, FileResponse):
-            return response
-        if response.status_code == 404:
+        if isinstance(response, FileResponse) and response.status_code == 404:
             response.headers["Content-Type"] = _content_type(Path(response.path))
-        asked = Headers(scope=scope)
-        if (
-            scope["method"] == "GET"
-            and "range" not in asked
-            and "gzip" in accepted_encodings(asked)
-        ):
-            return await self._compressor.compressed(response)
         return response
 
     def lookup_path(self, path: str) -> tuple[str, os.stat_result | None]:
@@ -104,6 +101,22 @@ class SiteFiles(StaticFiles):
         if self.is_not_modified(response.headers, asked):
             return NotModifiedResponse(response.headers)
         return response
+
+
+def _gzipped(response: Response, scope: Scope) -> ASGIApp:
+    asked, headers = Headers(scope=scope), response.headers
+    if (
+        not isinstance(response, FileResponse)
+        or "gzip" not in accepted_encodings(asked)
+        or "range" in asked
+        or scope["method"] == "HEAD"
+        or int(headers["content-length"]) > _LARGEST_GZIP_BYTES
+        or not _COMPRESSIBLE.match(headers["content-type"])
+    ):
+        return response
+    # Weak, since ranges count the plain file's bytes and must not resume these.
+    headers["ETag"] = f"W/{headers['etag']}"
+    return GZipMiddleware(response, compresslevel=_GZIP_LEVEL)
 
 
 def _content_type(file: Path) -> str:

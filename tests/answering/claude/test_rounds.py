@@ -121,6 +121,12 @@ def test_a_second_search_finds_the_page_and_its_citation_is_right(serve, claude)
     assert second["messages"][1]["content"][0] == replayed
 
 
+def test_a_link_is_live_once_a_search_has_found_it(serve, claude):
+    link = "[the mirrors](https://mirrors.example/teapot)"
+    claude.will(searches("mirrors", Text([f"Perhaps {link}."])), says(f"See {link}."))
+    assert 'See <a href="https://mirrors.example/teapot"' in serve().ask("Do logs rotate?").html
+
+
 def test_there_are_at_most_two_more_rounds(serve, claude):
     claude.default = searches("nothing like this")
     assert serve().ask().end["mode"] == "quotes"
