@@ -5,12 +5,13 @@ import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass
-from logging.handlers import BufferingHandler
 from typing import Literal
 
 from quoth.terminal import counted, one_line
 
 Status = Literal["ok", "note", "fault"]
+
+logger = logging.getLogger("quoth")
 
 
 @dataclass(frozen=True)
@@ -79,15 +80,16 @@ class Findings:
 
 @contextmanager
 def overheard() -> Iterator[list[str]]:
-    """Takes Quoth's warnings out of the log. The list has them once the block has ended."""
-    logger, handler = logging.getLogger("quoth"), BufferingHandler(capacity=10_000)
-    handler.setLevel(logging.WARNING)
+    """Takes Quoth's warnings out of the log, and into the list."""
     warnings: list[str] = []
-    propagated, logger.propagate = logger.propagate, False
-    logger.addHandler(handler)
+
+    def keeps(record: logging.LogRecord) -> bool:
+        if record.levelno >= logging.WARNING:
+            warnings.append(record.getMessage())
+        return False
+
+    logger.addFilter(keeps)
     try:
         yield warnings
     finally:
-        logger.removeHandler(handler)
-        logger.propagate = propagated
-        warnings += [record.getMessage() for record in handler.buffer]
+        logger.removeFilter(keeps)

@@ -3,6 +3,8 @@
 import sqlite3
 from pathlib import Path
 
+from filelock import FileLock, Timeout
+
 from quoth.answering.context import ranking
 from quoth.checking.configuration import check_settings
 from quoth.checking.findings import Findings, overheard
@@ -47,7 +49,12 @@ def _check_index(home: Home, findings: Findings) -> Index | None:
         for page in index.pages[:1]:
             ranking(index, page.title)
     except QuothError as error:
-        findings.error("index", str(error))
+        if _is_being_written(home):
+            findings.fault(
+                "index", "The site is still being read.", "Check again in a few minutes."
+            )
+        else:
+            findings.error("index", str(error))
         return None
     except (OSError, ValueError, sqlite3.Error) as error:
         findings.fault("index", f"Cannot search the index: {error}.", _REBUILD)
@@ -62,3 +69,11 @@ def _check_index(home: Home, findings: Findings) -> Index | None:
     if trouble := own_trouble or index.site.trouble:
         findings.fault("index", f"The index is stale: {trouble}", "Check that the site is up.")
     return index
+
+
+def _is_being_written(home: Home) -> bool:
+    try:
+        with FileLock(home.state_dir / "build.lock", timeout=0):
+            return False
+    except OSError as error:  # For any other, the state folder's check will say why.
+        return isinstance(error, Timeout)

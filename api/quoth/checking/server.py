@@ -1,18 +1,16 @@
 """A running server, as a visitor's browser meets it. No model is called, and nothing is logged."""
 
 import time
-from dataclasses import dataclass
 from ipaddress import ip_address
 from typing import Annotated, Literal
 
-import aiohttp
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, ValidationError
 
 from quoth.checking.findings import Findings
 from quoth.checking.locating import Health, locate
 from quoth.checking.site import check_site
 from quoth.errors import QuothError
-from quoth.hosted.client import AGENT, REQUEST_S, Client, Failed
+from quoth.hosted.client import Client, Failed
 from quoth.settings import origin_of
 from quoth.terminal import counted
 
@@ -46,19 +44,9 @@ class _Report(BaseModel):
     pause_s: float
 
 
-@dataclass(frozen=True)
-class _Heard:
-    report: _Report
-    pause_s: float
-    is_proxied: bool
-    is_over_internet: bool
-
-
 async def check_server(address: str) -> Findings:
     findings = Findings()
-    timeout = aiohttp.ClientTimeout(total=REQUEST_S)
-    session = aiohttp.ClientSession(timeout=timeout, headers={"User-Agent": AGENT})
-    async with session, Client() as client:
+    async with Client() as client:
         try:
             routes, health = await locate(client, address)
         except QuothError as error:
@@ -70,20 +58,17 @@ async def check_server(address: str) -> Findings:
             return findings
         _judge_health(routes, health, findings)
         try:
-            heard = await _listen(session, routes)
-        except (Failed, aiohttp.ClientError, TimeoutError, ValueError) as error:
-            cause = "its reply is not Quoth's" if isinstance(error, ValueError) else str(error)
+            report = await _check_stream(client, routes, findings)
+        except (Failed, ValidationError) as error:
+            cause = error if isinstance(error, Failed) else "its reply is not Quoth's"
             findings.fault(
                 "streaming",
-                f"POST {routes}check failed: {cause or 'no reply in time'}.",
+                f"POST {routes}check failed: {cause}.",
                 "Have the proxy pass on all under /ask/, and run this version of Quoth there.",
             )
             return findings
-        _judge_streaming(heard, findings)
-        _judge_visitors(heard, findings)
-        report = heard.report
         origin = report.site_origin or origin_of(routes)
-        await _check_origin(session, routes, origin, findings)
+        await _check_origin(client, routes, origin, findings)
         citations = [origin + path for path in report.citations]
         await check_site(client, origin + report.base_path, citations, routes, findings)
     return findings
@@ -104,9 +89,9 @@ def _judge_health(routes: str, health: Health, findings: Findings) -> None:
         findings.note("claude", "The server has no key, so visitors get the site's own sentences.")
 
 
-async def _listen(session: aiohttp.ClientSession, routes: str) -> _Heard:
+async def _check_stream(client: Client, routes: str, findings: Findings) -> _Report:
     headers = {"Origin": origin_of(routes), "Sec-Fetch-Site": "same-origin"}
-    async with session.post(f"{routes}check", headers=headers, allow_redirects=False) as reply:
+    async with client.request("POST", f"{routes}check", headers) as reply:
         if reply.status != 200:
             raise Failed(f"HTTP {reply.status}")
         # A reply that came whole has given its connection back already.
@@ -116,33 +101,33 @@ async def _listen(session: aiohttp.ClientSession, routes: str) -> _Heard:
         started = time.monotonic()
         if not await reply.content.readuntil(b"\n\n"):
             raise Failed("the stream was cut")
-        return _Heard(
-            _Report.model_validate_json(first.partition(b"data: ")[2]),
-            time.monotonic() - started,
-            is_proxied="via" in reply.headers
-            or reply.headers.get("server", "uvicorn") != "uvicorn",
-            is_over_internet=bool(peer and ip_address(peer[0]).is_global),
-        )
-
-
-def _judge_streaming(heard: _Heard, findings: Findings) -> None:
-    if heard.pause_s >= _LEAST_PAUSE_SHARE * heard.report.pause_s:
+        pause_s = time.monotonic() - started
+    report = _Report.model_validate_json(first.partition(b"data: ")[2])
+    if pause_s >= _LEAST_PAUSE_SHARE * report.pause_s:
         findings.ok("streaming", "Events arrive as they are sent.")
-        return
-    findings.fault(
-        "streaming",
-        "A proxy buffers the stream, so visitors see nothing until an answer is whole.",
-        "Turn off buffering and compression for /ask/ (nginx: proxy_buffering off;).",
+    else:
+        findings.fault(
+            "streaming",
+            "A proxy buffers the stream, so visitors see nothing until an answer is whole.",
+            "Turn off buffering and compression for /ask/ (nginx: proxy_buffering off;).",
+        )
+    is_proxied = "via" in reply.headers or reply.headers.get("server", "uvicorn") != "uvicorn"
+    is_over_internet = bool(peer and ip_address(peer[0]).is_global)
+    is_hidden = (
+        report.arrival == "hidden"
+        or (report.arrival == "direct" and is_proxied)
+        or (report.is_nearby and is_over_internet)
     )
+    _judge_visitors(report, findings, is_hidden=is_hidden)
+    return report
 
 
-def _judge_visitors(heard: _Heard, findings: Findings) -> None:
-    report, shared = heard.report, "so all visitors share one set of limits"
-    is_unnamed = report.arrival == "hidden" or (report.arrival == "direct" and heard.is_proxied)
+def _judge_visitors(report: _Report, findings: Findings, *, is_hidden: bool) -> None:
+    shared = "so all visitors share one set of limits"
     if report.arrival == "untrusted":
         remedy = "Add the proxy's address to trusted_proxies, and restart the server."
         findings.fault("visitors", f"The server does not trust its proxy, {shared}.", remedy)
-    elif is_unnamed or (report.is_nearby and heard.is_over_internet):
+    elif is_hidden:
         findings.fault("visitors", f"A proxy hides visitors' addresses, {shared}.", _FORWARD)
     elif report.address:
         findings.ok(
@@ -156,9 +141,7 @@ def _judge_visitors(heard: _Heard, findings: Findings) -> None:
         findings.ok("visitors", "No proxy is in between, so the server sees visitors' addresses.")
 
 
-async def _check_origin(
-    session: aiohttp.ClientSession, routes: str, origin: str, findings: Findings
-) -> None:
+async def _check_origin(client: Client, routes: str, origin: str, findings: Findings) -> None:
     """Makes the panel's requests. The question is left out, so 400 shows that it got through."""
     is_apart = origin != origin_of(routes)
     headers = {"Origin": origin}
@@ -174,16 +157,14 @@ async def _check_origin(
     problems = []
     for method, route, sent in steps:
         try:
-            async with session.request(
-                method, routes + route, headers=sent, allow_redirects=False
-            ) as reply:
+            async with client.request(method, routes + route, sent) as reply:
                 allowed = reply.headers.getall("access-control-allow-origin", [])
                 if reply.status not in ((400,) if method == "POST" else (200, 204)):
                     problems.append(f"{method} {route} gives HTTP {reply.status}")
                 elif is_apart and allowed not in ([origin], ["*"]):
                     problems.append(f"{method} {route} lacks one right Access-Control-Allow-Origin")
-        except (aiohttp.ClientError, TimeoutError) as error:
-            problems.append(f"{method} {route} fails ({str(error) or 'no reply in time'})")
+        except Failed as failure:
+            problems.append(f"{method} {route} fails ({failure})")
     if problems:
         findings.fault("origin", f"Pages at {origin} cannot ask: {', '.join(problems)}.", remedy)
     else:

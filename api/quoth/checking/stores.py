@@ -3,6 +3,7 @@
 import sqlite3
 import tempfile
 import time
+from collections.abc import Callable
 from contextlib import closing
 from typing import Any
 
@@ -24,7 +25,7 @@ def check_state(home: Home, findings: Findings) -> None:
     except OSError as error:
         findings.fault("state", f"Cannot write in {folder}: {error.strerror}.", remedy)
         return
-    trials = {"secret": _try_secret}
+    trials: dict[str, Callable[[Home], object]] = {"secret": load_secrets}
     if not home.settings.redis_url:
         trials |= {"ledger": _try_ledger, "question log": _try_log}
     for name, trial in trials.items():
@@ -111,10 +112,6 @@ def _judge(info: Any, findings: Findings, *, is_managed: bool) -> None:
             "This Redis is a replica or a cluster, which cannot hold the ledger.",
             "Point redis_url at a single primary.",
         )
-
-
-def _try_secret(home: Home) -> None:
-    load_secrets(home)
 
 
 def _try_ledger(home: Home) -> None:

@@ -3,7 +3,8 @@
 import asyncio
 import time
 import zlib
-from collections.abc import Callable, Mapping
+from collections.abc import AsyncIterator, Callable, Mapping
+from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from email.utils import parsedate_to_datetime
 from importlib.metadata import version
@@ -57,7 +58,6 @@ class Client:
             headers={"User-Agent": f"{AGENT}/{version('quoth')}", "Accept-Encoding": "gzip"},
             timeout=aiohttp.ClientTimeout(total=REQUEST_S),
             cookie_jar=aiohttp.CookieJar(unsafe=True),  # Also from a host that has no name.
-            auto_decompress=False,
             max_field_size=_LONGEST_HEADER,
         )
 
@@ -76,7 +76,11 @@ class Client:
             sent_at = await self._take_turn()
             outcome: Response | _Broken
             try:
-                outcome = await self._get_once(address, headers, wanted, most_bytes)
+                async with self.request("GET", address, headers, is_raw=True) as reply:
+                    is_read = reply.status == 200 and wanted(reply.content_type)
+                    body = await _read(reply, most_bytes) if is_read else None
+                tags = reply.headers.getall("x-robots-tag", [])
+                outcome = Response(reply.status, reply.headers, reply.charset or "", tags, body)
             except _Broken as broken:
                 outcome = broken
             if isinstance(outcome, _Broken):
@@ -94,18 +98,22 @@ class Client:
                 return outcome
             await asyncio.sleep(wait_s)
 
-    async def _get_once(
-        self, address: str, headers: dict[str, str], wanted: Callable[[str], bool], most_bytes: int
-    ) -> Response:
+    @asynccontextmanager
+    async def request(
+        self, method: str, address: str, headers: dict[str, str], *, is_raw: bool = False
+    ) -> AsyncIterator[aiohttp.ClientResponse]:
+        """One attempt, with no pace and no bound on its size. Raises Failed, also in the block."""
         try:
             url = URL(address, encoded=True)
-            async with self._session.get(
-                url, headers=headers, allow_redirects=False, proxy=_proxy_for(url)
+            async with self._session.request(
+                method,
+                url,
+                headers=headers,
+                allow_redirects=False,
+                auto_decompress=not is_raw,
+                proxy=_proxy_for(url),
             ) as reply:
-                is_read = reply.status == 200 and wanted(reply.content_type)
-                body = await _read(reply, most_bytes) if is_read else None
-                tags = reply.headers.getall("x-robots-tag", [])
-                return Response(reply.status, reply.headers, reply.charset or "", tags, body)
+                yield reply
         except TimeoutError:
             raise Failed(f"no whole reply in {REQUEST_S} s") from None
         except (aiohttp.ClientHttpProxyError, aiohttp.ClientProxyConnectionError):
