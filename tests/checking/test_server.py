@@ -5,6 +5,7 @@ import pytest
 
 from quoth.checking.server import check_server
 from quoth.hosted.status import note_trouble
+from quoth.web import self_report
 from tests.support.hosting import Host, redirect
 from tests.support.servers import StaticHost, ThreadServer, free_port
 from tests.support.sites import TEAPOT, run, write
@@ -15,15 +16,22 @@ BUFFER = "proxy_ignore_headers X-Accel-Buffering;"
 FORWARD = "proxy_set_header X-Forwarded-For $remote_addr;"
 
 
+@pytest.fixture
+def no_pause(monkeypatch):
+    """For a test that is not about buffering."""
+    monkeypatch.setattr(self_report, "_PAUSE_S", 0)
+
+
 def faults(address):
     found = asyncio.run(check_server(address)).all
     return [(each.check, each.message) for each in found if each.status == "fault"]
 
 
-@pytest.mark.parametrize("path", ["", "/docs", "/docs/help/"])
-def test_a_sound_server_passes_at_any_of_its_addresses(serve, claude, path):
+def test_a_sound_server_passes_at_any_of_its_addresses(serve, claude, request):
     server = serve(site_url="https://docs.example/docs", ask_path="help")
-    assert faults(server.url + path) == []
+    assert faults(server.url) == []
+    request.getfixturevalue("no_pause")
+    assert faults(f"{server.url}/docs") == faults(f"{server.url}/docs/help/") == []
     assert claude.requests == []
 
 
@@ -41,7 +49,7 @@ def test_faults_of_a_real_proxy(serve, lines, expected):
         assert [name for name, _ in faults(client.url)] == expected
 
 
-def test_a_site_that_drifts_from_its_server(prepare, keep, tmp_path):
+def test_a_site_that_drifts_from_its_server(prepare, keep, tmp_path, no_pause):
     host, port = keep(StaticHost(tmp_path / "site")), free_port()
     prepare(key=None, site_url=host.url, api_url=f"http://127.0.0.1:{port}")
     server = keep(ThreadServer(tmp_path, port=port))
@@ -63,14 +71,14 @@ def test_a_site_that_drifts_from_its_server(prepare, keep, tmp_path):
         '<script>location.replace("install.html")</script>',
     ],
 )
-def test_a_home_page_that_forwards_needs_no_button(prepare, keep, tmp_path, stub):
+def test_a_home_page_that_forwards_needs_no_button(prepare, keep, tmp_path, no_pause, stub):
     host, port = keep(StaticHost(tmp_path / "site")), free_port()
     prepare(key=None, site_url=host.url, api_url=f"http://127.0.0.1:{port}")
     write(tmp_path / "site", {"index.html": stub})
     assert "button" not in dict(faults(keep(ThreadServer(tmp_path, port=port)).url))
 
 
-def test_a_followed_site_is_checked_from_an_empty_folder(keep, tmp_path):
+def test_a_followed_site_is_checked_from_an_empty_folder(keep, tmp_path, no_pause):
     links = '<a href="install.html">Installing</a></body>'
     host = keep(Host({"/d/": TEAPOT["index.html"].replace("</body>", links)}))
     host.files["/d/install.html"] = TEAPOT["install.html"]
@@ -85,6 +93,16 @@ def test_a_followed_site_is_checked_from_an_empty_folder(keep, tmp_path):
     health = server.http.get("/d/ask/health").json()
     assert (health["status"], health["trouble"]) == ("stale", "The home page is down.")
     assert faults(server.url)[0] == ("index", "The index is stale: The home page is down.")
+
+
+def test_every_request_goes_through_the_environments_proxy(serve, keep, monkeypatch):
+    server = serve(key=None)
+    proxy = keep(Host({f"{server.url}/ask/health": server.http.get("/ask/health").text}))
+    monkeypatch.setenv("http_proxy", proxy.url)
+    monkeypatch.setenv("no_proxy", "")
+    monkeypatch.setattr("quoth.hosted.client.is_loopback", lambda name: False)
+    # This proxy takes no POST.
+    assert faults(server.url) == [("streaming", f"POST {server.url}/ask/check failed: HTTP 501.")]
 
 
 def test_a_redirect_elsewhere_is_named_and_not_followed(keep):

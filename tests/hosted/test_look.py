@@ -11,7 +11,6 @@ from quoth import files
 from quoth.errors import QuothError
 from quoth.home import Home
 from quoth.hosted.crawl import crawl
-from quoth.hosted.judging import TROUBLED_REFRESHES
 from quoth.hosted.refresh import index_hosted, refresh
 from quoth.hosted.status import read_status
 from tests.support.hosting import ALIAS, HANG_UP, Host, Reply, about, linking, redirect
@@ -67,12 +66,12 @@ def test_a_page_that_turns_into_a_password_form_leaves_no_text(tmp_path, host, r
     assert b"all about logs" not in on_disk(tmp_path)
 
 
-def test_a_site_that_turns_noindex_goes_once_that_has_lasted(tmp_path, host, read):
+def test_a_site_that_turns_noindex_goes_once_that_has_lasted(tmp_path, host, read, patience):
     read()
     noindex = {"X-Robots-Tag": "noindex"}
     host.files = {path: Reply(body, headers=noindex) for path, body in host.files.items()}
     host.files["/docs/"] = linking(*WHOLE, head='<meta name="robots" content="noindex">')
-    for _ in range(TROUBLED_REFRESHES):
+    for _ in range(patience):
         assert read(refresh) == WHOLE
     assert read(refresh) == set() and "no page to index" in trouble(tmp_path)
 
@@ -132,13 +131,13 @@ def test_a_server_stops_quoting_a_closed_site(tmp_path, host, read, keep):
     ],
     ids=["in place", "redirect", "elsewhere", "challenge", "down", "text"],
 )
-def test_an_outage_is_never_indexed(tmp_path, host, read, caplog, outage, missing):
+def test_an_outage_is_never_indexed(tmp_path, host, read, caplog, patience, outage, missing):
     if missing != "404":
         host.otherwise = not_found if missing == "page" else lambda path: host.files["/docs/"]
     read()
     working = host.files, host.otherwise
     answer_all(host, outage)
-    for _ in range(TROUBLED_REFRESHES + 2):
+    for _ in range(patience + 2):
         assert read(refresh) == WHOLE and trouble(tmp_path) in caplog.text
     assert "all about ports" in indexed_text(open_index(tmp_path)) and trouble(tmp_path)
     host.files, host.otherwise = working
@@ -211,11 +210,11 @@ def hide_with_a_failing_sheet(host, path):
     host.files |= {"/a.css": '@import "b.css";', "/b.css": Reply(status=502)}
 
 
-def test_a_page_keeps_its_last_copy_while_its_new_stylesheet_fails(tmp_path, host, read):
+def test_a_page_keeps_its_last_copy_while_its_new_stylesheet_fails(tmp_path, host, read, patience):
     read()
     hide_with_a_failing_sheet(host, "/docs/ports/")
     host.files["/docs/licence/"] = about("terms")
-    for _ in range(TROUBLED_REFRESHES + 2):
+    for _ in range(patience + 2):
         read(refresh)
     text = indexed_text(open_index(tmp_path))
     assert "about ports" in text and "terms" in text and "It is 9" not in text

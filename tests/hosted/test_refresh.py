@@ -2,8 +2,6 @@
 
 import gzip
 import sqlite3
-import subprocess
-import sys
 import threading
 from contextlib import closing
 
@@ -173,35 +171,27 @@ def test_a_host_may_drop_final_slashes_and_know_only_one_spelling(host, read):
 
 
 @pytest.mark.parametrize("outage", [redirect("/maintenance/"), Reply(status=503)])
-def test_an_outage_does_not_count_towards_believing_a_broken_site(host, read, outage):
+def test_an_outage_does_not_count_towards_believing_a_broken_site(host, read, patience, outage):
     whole = read()
     host.files["/docs/"] = outage
-    for _ in range(TROUBLED_REFRESHES):
+    for _ in range(patience):
         assert read(refresh) == whole
     host.files["/docs/"] = linking()
     assert read(refresh) == whole
 
 
-@pytest.mark.parametrize(("is_stored", "workers"), [(False, 1), (True, 1), (True, 2)])
-def test_one_process_reads_the_site_and_sigterm_leaves_none(
-    tmp_path, host, read, keep, is_stored, workers
+@pytest.mark.parametrize("workers", ["1", "2"])
+def test_one_process_refreshes_the_site_and_sigterm_leaves_none(
+    tmp_path, host, read, keep, workers
 ):
-    if is_stored:
-        read()
-    asked, over = [], threading.Event()
+    read()
+    asked, over, address = [], threading.Event(), f"{host.url}/docs/"
     host.files["/robots.txt"] = lambda: asked.append(True) or (over.wait(120) and "")
-    arguments = (f"{host.url}/docs/", "--workers", str(workers))
-    if is_stored:
-        process = keep(ProcessServer(tmp_path, *arguments)).process
-    else:
-        command = [sys.executable, "-m", "quoth", "serve", "--port", "0", *arguments]
-        process = subprocess.Popen(command, cwd=tmp_path)
-    try:
-        until(lambda: asked, 90)
-        children = psutil.Process(process.pid).children(recursive=True)
-        readers = [child for child in children if arguments[0] in child.cmdline()]
-    finally:
-        process.terminate()
+    process = keep(ProcessServer(tmp_path, address, "--workers", workers)).process
+    until(lambda: asked, 90)
+    children = psutil.Process(process.pid).children(recursive=True)
+    readers = [child for child in children if address in child.cmdline()]
+    process.terminate()
     assert process.wait(60) == 0
     assert len(readers) == len(asked) == 1 and not readers[0].is_running()
     over.set()

@@ -60,9 +60,7 @@ class FirstRead(Client):
         self.host.close()
 
 
-@pytest.mark.parametrize("workers", ["1", "2"])
-def test_it_listens_at_once_and_answers_when_the_read_ends(tmp_path, keep, workers):
-    server = keep(FirstRead(tmp_path, "--workers", workers))
+def assert_it_is_getting_ready(server):
     for path in ("/ask/health", "/docs/ask/health"):
         health = server.http.get(path)
         assert (health.status_code, health.json()["status"]) == (200, "reading")
@@ -73,28 +71,22 @@ def test_it_listens_at_once_and_answers_when_the_read_ends(tmp_path, keep, worke
     assert form.status_code == 503 and labels_for("ja")["preparing"] in form.text
     sent = server.http.post("/docs/ask/", headers={"Accept-Language": "fr-CH,en;q=0.5"})
     assert labels_for("fr")["preparing"] in sent.text
-    server.finish()
-    assert "5280" in server.ask().text
-
-
-def test_check_says_to_wait_and_then_finds_the_routes_from_the_hosts_root(tmp_path, keep):
-    server = keep(FirstRead(tmp_path))
-    assert "first time" in asyncio.run(check_server(server.url)).as_text()
-    server.finish()
-    assert f"{server.url}/docs/ask/ serves" in asyncio.run(check_server(server.url)).as_text()
 
 
 def test_a_signal_ends_the_server_and_its_read(tmp_path, keep):
     server = keep(FirstRead(tmp_path))
     assert server.asked.wait(30)
-    readers = psutil.Process(server.process.pid).children()
+    children = psutil.Process(server.process.pid).children(recursive=True)
+    readers = [child for child in children if "index" in child.cmdline()]
     server.process.terminate()
     assert server.process.wait(30) == 0
-    assert readers and not any(reader.is_running() for reader in readers)
+    assert len(readers) == server.host.paths.count("/robots.txt") == 1
+    assert not any(child.is_running() for child in children)
 
 
 def test_the_panel_says_so_in_the_pages_language_and_then_works(tmp_path, keep):
-    server, labels = keep(FirstRead(tmp_path)), labels_for("de")
+    server, labels = keep(FirstRead(tmp_path, "--workers", "2")), labels_for("de")
+    assert_it_is_getting_ready(server)
     snippet = run(tmp_path, "button", "--lang", "de", env=server.env).stdout
     server.host.files["/docs/de.html"] = page("Hallo", snippet, lang="de")
     with sync_playwright() as playwright:
@@ -108,11 +100,13 @@ def test_the_panel_says_so_in_the_pages_language_and_then_works(tmp_path, keep):
     assert visitor.errors == []
 
 
-def test_the_desk_opens_before_there_is_an_index_and_its_session_goes_on(
+def test_a_visitor_the_check_and_the_desk_are_told_to_wait_until_the_read_ends(
     tmp_path, keep, monkeypatch
 ):
     monkeypatch.setenv("QUOTH_DESK_PASSWORD", PASSWORD)
     server = keep(FirstRead(tmp_path))
+    assert_it_is_getting_ready(server)
+    assert "first time" in asyncio.run(check_server(server.url)).as_text()
     owner = keep(Owner(server))
     assert "reading the site" in owner.open().text()
     assert (
@@ -123,5 +117,10 @@ def test_the_desk_opens_before_there_is_an_index_and_its_session_goes_on(
     assert "No conversations" in owner.open("conversations").text()
     snippet = owner.texts("pre", "setup")
     assert f"{server.url}/docs/ask/chat.js" in snippet[0]
+    assert server.asked.wait(30)
+    assert "still being read" in owner.press(owner.open("setup"), "Run the check").text()
+
     server.finish()
+    assert "5280" in server.ask().text
+    assert f"{server.url}/docs/ask/ serves" in asyncio.run(check_server(server.url)).as_text()
     assert "1 page" in owner.texts("dd") and owner.texts("pre", "setup") == snippet
