@@ -69,6 +69,7 @@ pin: .venv/dev
 
 .venv/dev: .venv/base
 	$(INSTALL) ".[dev]"
-	command -v chromium || command -v chromium-browser || command -v google-chrome \
-		|| $(BIN)/playwright install chromium || echo "No Chromium, so its tests will be skipped."
+	command -v chromium-headless-shell || command -v chromium || command -v chromium-browser \
+		|| command -v google-chrome || $(BIN)/playwright install chromium \
+		|| echo "No Chromium, so its tests will be skipped."
 	touch $@

@@ -31,7 +31,7 @@ def preview(sites: Sites) -> Iterator[str]:
         return
     with TemporaryDirectory() as temporary:
         home = _site(archive, Path(temporary, "site"))
-        with closing(ProcessServer(home, "--watch")) as server:
+        with closing(ProcessServer(home, "--watch", python=sys.executable)) as server:
             saves = [_save(server, f"Saved {n} times.") for n in range(ROUNDS)]
     wait_s, cpu_s = (median_and_range(each, 1) for each in zip(*saves, strict=True))
     yield f"{wait_s} s from a save to the new page and its index, and {cpu_s} s of CPU"

@@ -8,8 +8,8 @@ from tests.support.sites import ROOT, run, write
 expect.set_options(timeout=15_000)
 
 
-# Playwright leaves an event loop running, which other modules' tests must not meet.
-@pytest.fixture(scope="module")
+# Playwright leaves an event loop running, which other folders' tests must not meet.
+@pytest.fixture(scope="package")
 def browser():
     with sync_playwright() as playwright:
         try:

@@ -10,6 +10,8 @@ from quoth.answering.citations import Citer
 from tests.support.sites import open_index
 
 PHONE = (390, 760)
+# The shell is the same engine with no window round it, and takes a quarter less CPU.
+_PROGRAMS = ("chromium-headless-shell", "chromium", "chromium-browser", "google-chrome")
 _PAINT = """() => {
     const sheet = new CSSStyleSheet();
     sheet.replaceSync('::target-text { background: #f0f !important }');
@@ -46,7 +48,7 @@ _SWITCHES = [
 
 def launch(playwright):
     """The system's Chromium if there is one, or else Playwright's own."""
-    found = filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome")))
+    found = filter(None, map(shutil.which, _PROGRAMS))
     return playwright.chromium.launch(executable_path=next(found, None), args=_SWITCHES)
 
 

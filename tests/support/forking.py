@@ -12,9 +12,12 @@ import os
 import runpy
 import signal
 import socket
+import struct
 import subprocess
 import sys
+from contextlib import suppress
 from functools import cache
+from multiprocessing.connection import wait
 from pathlib import Path
 from tempfile import TemporaryFile
 
@@ -30,29 +33,66 @@ _PRELOADED = (
     "quoth.publishing.pelican.build",
     "quoth.publishing.releases",
     "quoth.rendering.console",
+    "quoth.web.mcp",
+    "quoth.web.server",
 )
+_NUMBER = struct.Struct("i")  # A command reports its pid, and later its exit status.
+
+
+class Forked:
+    """Like a Popen of `python -m module` in a session of its own."""
+
+    def __init__(self, module, arguments, folder, env, stdout, stderr):
+        self.args = [module, *arguments]
+        self.returncode = None
+        self._connection, theirs = socket.socketpair()
+        with theirs:
+            socket.send_fds(_server(), [b"?"], [each.fileno() for each in (theirs, stdout, stderr)])
+        request = {"argv": self.args, "folder": str(folder), "env": env}
+        self._connection.sendall(json.dumps(request).encode() + b"\n")
+        self.pid = self._receive()
+
+    def poll(self):
+        with suppress(subprocess.TimeoutExpired):
+            self.wait(0)
+        return self.returncode
+
+    def wait(self, timeout=None):
+        if self.returncode is None:
+            if not wait([self._connection], timeout):
+                raise subprocess.TimeoutExpired(self.args, timeout)
+            with self._connection:
+                self.returncode = self._receive()
+        return self.returncode
+
+    def send_signal(self, number):
+        if self.poll() is None:
+            with suppress(ProcessLookupError):
+                os.kill(self.pid, number)
+
+    def terminate(self):
+        self.send_signal(signal.SIGTERM)
+
+    def kill(self):
+        self.send_signal(signal.SIGKILL)
+
+    def _receive(self):
+        return _NUMBER.unpack(self._connection.recv(_NUMBER.size, socket.MSG_WAITALL))[0]
 
 
 def run_forked(module, arguments, folder, env, timeout_s):
     """Like `python -m module`, run to its end with its output captured as text."""
-    request = {"argv": [module, *arguments], "folder": str(folder), "env": env}
-    ours, theirs = socket.socketpair()
-    with ours, TemporaryFile("w+") as stdout, TemporaryFile("w+") as stderr:
-        with theirs:
-            descriptors = [theirs.fileno(), stdout.fileno(), stderr.fileno()]
-            socket.send_fds(_server(), [b"?"], descriptors)
-        ours.settimeout(timeout_s)
-        ours.sendall(json.dumps(request).encode() + b"\n")
-        with ours.makefile() as replies:
-            pid = int(replies.readline())
-            try:
-                status = int(replies.readline())
-            except BaseException:
-                os.kill(pid, signal.SIGKILL)
-                raise
+    with TemporaryFile("w+") as stdout, TemporaryFile("w+") as stderr:
+        process = Forked(module, arguments, folder, env, stdout, stderr)
+        try:
+            process.wait(timeout_s)
+        finally:
+            process.kill()
         stdout.seek(0)
         stderr.seek(0)
-        return subprocess.CompletedProcess(request["argv"], status, stdout.read(), stderr.read())
+        return subprocess.CompletedProcess(
+            process.args, process.wait(), stdout.read(), stderr.read()
+        )
 
 
 @cache
@@ -91,10 +131,11 @@ def _fork_and_report(caller, stdout, stderr):
     with socket.socket(fileno=caller) as connection, connection.makefile() as lines:
         request = json.loads(lines.readline())
         if not (pid := os.fork()):
+            os.setsid()
+            connection.sendall(_NUMBER.pack(os.getpid()))
             return request
         try:
-            connection.sendall(b"%d\n" % pid)
-            connection.sendall(b"%d\n" % os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1]))
+            connection.sendall(_NUMBER.pack(os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1])))
         finally:
             os._exit(0)
 

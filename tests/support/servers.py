@@ -9,7 +9,6 @@ import signal
 import socket
 import ssl
 import subprocess
-import sys
 import threading
 import time
 from contextlib import suppress
@@ -22,6 +21,7 @@ import uvicorn
 
 from quoth.home import Home
 from quoth.web.app import App
+from tests.support.forking import Forked
 
 # Below those that Linux and macOS hand out, and above those that browsers refuse.
 _UNASSIGNED_PORTS = range(11_000, 32_000)
@@ -168,20 +168,20 @@ class ThreadServer(Client):
 
 
 class ProcessServer(Client):
-    """`quoth serve`, as an owner runs it."""
+    """`quoth serve`, as an owner runs it. With `python`, it does its own imports too."""
 
-    def __init__(self, folder, *arguments, env=None, python=sys.executable):
+    def __init__(self, folder, *arguments, env=None, python=None):
         self.folder = folder
         self._log = folder / f".server-{time.monotonic_ns()}.log"
+        arguments, env = ["serve", "--port", "0", *map(str, arguments)], os.environ | (env or {})
         with self._log.open("w") as log:
-            self.process = subprocess.Popen(
-                [python, "-m", "quoth", "serve", "--port", "0", *map(str, arguments)],
-                cwd=folder,
-                env=os.environ | (env or {}),
-                stdout=log,
-                stderr=log,
-                start_new_session=True,
-            )
+            if python:
+                command = [python, "-m", "quoth", *arguments]
+                self.process = subprocess.Popen(
+                    command, cwd=folder, env=env, stdout=log, stderr=log, start_new_session=True
+                )
+            else:
+                self.process = Forked("quoth", arguments, folder, env, log, log)
         pattern = r"serving (http://[\d.:]+)(\S*): "
         until(lambda: re.search(pattern, self.log) or self.process.poll() is not None, 90)
         started = re.search(pattern, self.log)

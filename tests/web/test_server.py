@@ -2,6 +2,7 @@ import json
 import re
 import signal
 import subprocess
+import sys
 import threading
 
 import pytest
@@ -50,7 +51,8 @@ def imported(server):
 
 
 def test_a_server_imports_only_what_its_release_uses(prepare, keep):
-    server = keep(ProcessServer(prepare(key=None, mcp=False), env={"PYTHONVERBOSE": "1"}))
+    folder = prepare(key=None, mcp=False)
+    server = keep(ProcessServer(folder, env={"PYTHONVERBOSE": "1"}, python=sys.executable))
     ping = {"jsonrpc": "2.0", "id": 1, "method": "ping"}
     assert server.ask().citations
     assert server.http.get("/").status_code == 200
