@@ -9,16 +9,15 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from quoth import workers
-from quoth.errors import QuothError
 
 JOBS = [str(number) for number in range(3 * workers.JOBS_PER_WORKER)]
 STALLED = """
 import time
 from quoth import workers
-results = workers.results(bytes, [10**6] * 200)
-next(results)
-print("working", flush=True)
-time.sleep(60)
+with workers.results(bytes, [10**6] * 200) as results:
+    next(results)
+    print("working", flush=True)
+    time.sleep(60)
 """
 SOME_ENDLESS = """
 from quoth import workers
@@ -27,12 +26,14 @@ def work(job):
     while job % 40 == 7:
         pass
     return b"done"
-print([job for job, result in enumerate(workers.results(work, range(120))) if result is None])
+with workers.results(work, range(120)) as results:
+    print([job for job, each in enumerate(results) if each != b"done" and each.is_late])
 """
 
 
-def run():
-    return list(workers.results(str.encode, JOBS))
+def run(work=str.encode, jobs=JOBS):
+    with workers.results(work, jobs) as results:
+        return list(results)
 
 
 def test_results_come_in_order_with_or_without_threads():
@@ -48,12 +49,12 @@ def test_only_a_job_that_runs_out_of_time_is_lost():
 
 def test_what_the_work_raises_is_raised():
     with pytest.raises(ValueError, match="non-hexadecimal"):
-        list(workers.results(bytes.fromhex, ["00", "no"]))
+        run(bytes.fromhex, ["00", "no"])
 
 
 def test_a_worker_that_dies_is_not_taken_for_a_slow_page():
-    with pytest.raises(QuothError, match="status 3"):
-        list(workers.results(os._exit, [3]))
+    ended = run(os._exit, [3, 4])
+    assert [(each.status, each.is_late) for each in ended] == [(3, False), (4, False)]
 
 
 @pytest.mark.parametrize("how", [signal.SIGTERM, signal.SIGKILL])

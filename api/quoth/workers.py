@@ -10,8 +10,8 @@ import signal
 import sys
 import threading
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Sequence, Sized
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from multiprocessing import get_context
 from multiprocessing.connection import Connection, wait
@@ -27,13 +27,23 @@ JOBS_PER_WORKER = 50
 _MOST_WORKERS = 8
 _LONGEST_JOB_S = 600
 _ALLOCATIONS_PER_COLLECTION = 50_000
-_OUT_OF_TIME = -signal.SIGPROF
 
 
-@dataclass
-class _Worker:
-    process: BaseProcess
-    numbers: deque[int]  # Of the jobs that it has yet to answer.
+@dataclass(frozen=True)
+class Ended:
+    """Stands for the result of a job that ended its worker."""
+
+    status: int | None
+
+    @property
+    def is_late(self) -> bool:
+        return self.status == -signal.SIGPROF
+
+    def error(self, job: str) -> QuothError:
+        return QuothError(
+            f"A worker ended with status {self.status} on {job}. Check the machine's free memory, "
+            'and that a script with threads does its work under `if __name__ == "__main__":`.'
+        )
 
 
 def allow(cpu_s: float) -> None:
@@ -45,82 +55,74 @@ def extend(cpu_s: float) -> None:
     allow(signal.getitimer(signal.ITIMER_PROF)[0] + cpu_s)
 
 
-def results(work: Callable[[T], bytes], jobs: Sequence[T]) -> Iterator[bytes | None]:
-    """Each job's result, in order, or None if it outran what it was allowed.
+def count_for(jobs: Sized) -> int:
+    cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+    return max(1, min(cores, _MOST_WORKERS, len(jobs) // JOBS_PER_WORKER))
 
-    The work and its jobs must be picklable. Raises what the work raises, or QuothError.
+
+@contextmanager
+def results(work: Callable[[T], bytes], jobs: Sequence[T]) -> Iterator[Iterator[bytes | Ended]]:
+    """Each job's result, in order. The work and its jobs must be picklable, and it may raise.
+
+    Enter this before starting a thread, such as a progress bar's: workers then start much sooner.
     """
-    count = max(1, min(_cores(), _MOST_WORKERS, len(jobs) // JOBS_PER_WORKER))
-    workers: dict[Connection, _Worker] = {}
-    done: dict[int, bytes | None] = {}
+    crew, count = _Crew(work, jobs), count_for(jobs)
     try:
         for first in range(count):
-            _start(workers, work, jobs, deque(range(first, len(jobs), count)))
-        for number in range(len(jobs)):
-            while number not in done:
-                ready = wait(list(workers))
-                for pipe in [pipe for pipe in workers if pipe in ready]:
-                    answered = workers[pipe].numbers.popleft()
-                    done[answered] = _receive(workers, pipe)
-                    if done[answered] is None or not workers[pipe].numbers:
-                        _start(workers, work, jobs, _stop(workers, pipe))
-            yield done.pop(number)
+            crew.start(deque(range(first, len(jobs), count)))
+        yield map(crew.result, range(len(jobs)))
     finally:
-        for pipe in list(workers):
-            _stop(workers, pipe)
+        for pipe in list(crew.workers):
+            crew.stop(pipe)
 
 
-def _cores() -> int:
-    if sys.platform == "linux":
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1
+class _Crew:
+    def __init__(self, work: Callable[[T], bytes], jobs: Sequence[T]) -> None:
+        self._work, self._jobs = work, jobs
+        self._done: dict[int, bytes | Ended] = {}
+        # Each with the numbers of the jobs that it has yet to answer.
+        self.workers: dict[Connection, tuple[BaseProcess, deque[int]]] = {}
 
+    def start(self, numbers: deque[int]) -> None:
+        if not numbers:
+            return
+        # A fork needs no imports, but would inherit any lock that another thread holds.
+        can_fork = sys.platform == "linux" and threading.active_count() == 1
+        context = get_context("fork") if can_fork else get_context("forkserver")
+        context.set_forkserver_preload([type(self._work).__module__])
+        ours, theirs = context.Pipe(duplex=False)
+        inherited = [*self.workers, ours] if can_fork else []
+        arguments = (self._work, [self._jobs[number] for number in numbers], theirs, inherited)
+        with theirs:
+            process = context.Process(target=_work, args=arguments, daemon=True)
+            process.start()
+        self.workers[ours] = process, numbers
 
-def _start(
-    workers: dict[Connection, _Worker],
-    work: Callable[[T], bytes],
-    jobs: Sequence[T],
-    numbers: deque[int],
-) -> None:
-    if not numbers:
-        return
-    # A fork needs no imports, but would inherit any lock that another thread holds.
-    can_fork = sys.platform == "linux" and threading.active_count() == 1
-    context = get_context("fork") if can_fork else get_context("forkserver")
-    context.set_forkserver_preload([type(work).__module__])
-    ours, theirs = context.Pipe(duplex=False)
-    inherited = [*workers, ours] if can_fork else []
-    share = [jobs[number] for number in numbers]
-    with theirs:
-        process = context.Process(target=_work, args=(work, share, theirs, inherited), daemon=True)
-        process.start()
-    workers[ours] = _Worker(process, numbers)
-
-
-def _receive(workers: dict[Connection, _Worker], pipe: Connection) -> bytes | None:
-    process = workers[pipe].process
-    try:
-        result: bytes | Exception = pipe.recv()
-    except (EOFError, OSError):
+    def stop(self, pipe: Connection) -> None:
+        process, _ = self.workers.pop(pipe)
+        process.kill()
         process.join()
-        if process.exitcode == _OUT_OF_TIME:
-            return None
-        raise QuothError(
-            f"A worker ended with status {process.exitcode}. Check the machine's free memory, and "
-            'that a script with threads does its work under `if __name__ == "__main__":`.'
-        ) from None
-    if isinstance(result, Exception):
-        raise result
-    return result
+        pipe.close()
 
+    def result(self, number: int) -> bytes | Ended:
+        while number not in self._done:
+            for pipe in self.workers.keys() & wait(list(self.workers)):
+                self._receive(pipe)
+        return self._done.pop(number)
 
-def _stop(workers: dict[Connection, _Worker], pipe: Connection) -> deque[int]:
-    """Returns the numbers of the jobs that it left."""
-    worker = workers.pop(pipe)
-    worker.process.kill()
-    worker.process.join()
-    pipe.close()
-    return worker.numbers
+    def _receive(self, pipe: Connection) -> None:
+        process, numbers = self.workers[pipe]
+        try:
+            result = pipe.recv()
+        except (EOFError, OSError):
+            process.join()
+            result = Ended(process.exitcode)
+        if isinstance(result, Exception):
+            raise result
+        self._done[numbers.popleft()] = result
+        if isinstance(result, Ended) or not numbers:
+            self.stop(pipe)
+            self.start(numbers)
 
 
 def _work(

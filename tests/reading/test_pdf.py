@@ -5,6 +5,7 @@ import signal
 
 import pytest
 
+from quoth.errors import QuothError
 from quoth.home import Home
 from quoth.pages.model import Kind
 from quoth.pages.passages import split_passages
@@ -304,6 +305,13 @@ def test_one_that_ends_its_worker_stops_nothing(survey, monkeypatch, end, reason
     files = {f"{name}.pdf": pdf(text(f"This is file {name}.")) for name in "abc"}
     found = survey(files | {"hire.html": linking(*files)})
     assert set(titles(found)) == {"a.pdf", "c.pdf"} and reason in found.skipped["b.pdf"]
+
+
+def test_a_page_that_kills_its_worker_is_not_passed_over(survey, monkeypatch):
+    monkeypatch.setattr(records, "read_document", lambda *_: os._exit(3))
+    monkeypatch.setattr("threading.active_count", lambda: 1)
+    with pytest.raises(QuothError, match=r"status 3 on index\.html"):
+        survey({})
 
 
 def test_a_rebuild_reads_only_what_changed_and_erases_what_is_no_longer_linked(

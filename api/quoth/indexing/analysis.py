@@ -6,7 +6,6 @@ from itertools import chain
 from msgspec import Raw, Struct, json
 
 from quoth import workers
-from quoth.errors import QuothError
 from quoth.pages.analyser import Analyser
 from quoth.pages.cache import Cache, text_key
 from quoth.pages.languages import latin_language
@@ -31,18 +30,20 @@ class Analysis(Struct, array_like=True):
 
 def analyses(documents: list[Document], cache: Cache) -> Iterator[Analysis]:
     """Each page's in turn. Raises QuothError."""
-    keys = [text_key(document) for document in documents]
-    kept = [cache.get(page.path, key) for page, key in zip(documents, keys, strict=True)]
-    changed = [page for page, value in zip(documents, kept, strict=True) if not value]
-    analyse = _Analyse()
-    is_large = len(changed) >= 2 * workers.JOBS_PER_WORKER
-    made = workers.results(analyse, changed) if is_large else map(analyse, changed)
-    for document, key, value in zip(documents, keys, kept, strict=True):
-        if not value:
-            if not (value := next(made)):
-                raise QuothError(f"Cannot index {document.path} in time. Exclude it.")
-            cache.put(document.path, key, value)
-        yield json.decode(value, type=Analysis)
+    keys = {page.path: text_key(page) for page in documents}
+    changed = [page for page in documents if not cache.has(page.path, keys[page.path])]
+    # No page is slow to analyse, so a single worker would only make this one wait.
+    farmed = changed if workers.count_for(changed) > 1 else []
+    awaited, analyse = {page.path for page in farmed}, _Analyse()
+    with workers.results(analyse, farmed) as results:
+        for page in documents:
+            kept = cache.get(page.path, keys[page.path])
+            value = next(results) if page.path in awaited else kept or analyse(page)
+            if isinstance(value, workers.Ended):
+                raise value.error(page.path)
+            if not kept:
+                cache.put(page.path, keys[page.path], value)
+            yield json.decode(value, type=Analysis)
 
 
 class _Analyse:

@@ -85,8 +85,9 @@ def write_index(
         _terms(folder / "pages", text="freq", name="freq") as page_terms,
     ):
         db.executescript(SCHEMA)
-        pairs = zip(progress(documents, "Indexing"), analyses(documents, cache), strict=True)
-        for number, (document, found) in enumerate(pairs):
+        # In this order, so that the workers start before the bar's thread.
+        pairs = zip(analyses(documents, cache), progress(documents, "Indexing"), strict=True)
+        for number, (found, document) in enumerate(pairs):
             ids = range(first, first + len(found.passages))
             whole = [found.title * 2]
             for passage_id, headings, body in zip(ids, found.headings, found.bodies, strict=True):

@@ -22,7 +22,7 @@ from quoth.reading.html.facts import read_front
 from quoth.reading.html.stylesheets import Source
 from quoth.reading.pdf.linked import find_links, settle_pdfs
 from quoth.reading.reader import LARGEST_PAGE_MB, LARGEST_PDF_MB, Entry, check_size
-from quoth.reading.records import Outcome, forget_others, read_all
+from quoth.reading.records import Outcome, read_all
 from quoth.reading.site.copies import find_compilations, find_copies
 from quoth.reading.site.dates import settle_dates
 from quoth.reading.site.menus import settle_menu_names
@@ -144,7 +144,7 @@ def survey_entries(
     vouched = {entry.path for entry in entries if entry.vouched}
     with open_cache(survey.shelf, Form.READ) as cache:
         outcomes = read_all(source, pages, site_url, settings.content_selector, cache)
-        survey.add({entry.path: outcomes[entry.path] for entry in pages})
+        survey.add(outcomes)
         links = find_links(survey.documents, pdfs, site_url)
         _settle_pages(survey, source, pages, settings, site_url)
         for path, found in links.items():
@@ -152,7 +152,8 @@ def survey_entries(
         survey.skip({entry.path: UNLINKED for entry in pdfs if not links.get(entry.path)})
         pdfs = [entry for entry in pdfs if links.get(entry.path)]
         outcomes |= read_all(source, pdfs, "", "", cache)
-        forget_others(outcomes, cache)
+        cache.keep_only(outcomes)
+        cache.erase_elsewhere(but={path for path, outcome in outcomes.items() if outcome.document})
     indexed = len(survey.documents)
     survey.add({entry.path: outcomes[entry.path] for entry in pdfs})
     survey.skip(settle_pdfs(survey.documents[indexed:], links, survey.documents[:indexed], vouched))
