@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import AsyncIterator
+from contextlib import suppress
 
 from pydantic import BaseModel, ValidationError
 from yarl import URL
@@ -39,13 +40,14 @@ async def locate(client: Client, address: str) -> tuple[str, Health]:
                     f"{given} is a site whose button calls another server. "
                     f"Run `quoth check {routes}`."
                 )
-            reply = await fetch(client, f"{routes}health")
-            statuses.append(reply.status)
-            found = origin + reply.own_path if reply.own_path.startswith("/") else reply.url
-            try:
-                return found.removesuffix("health"), Health.model_validate_json(reply.body)
-            except ValidationError:
-                continue
+            page = await fetch(client, f"{routes}health")
+            statuses.append(page.reply.status)
+            # Health also answers at the host's root, and says there where the routes are.
+            own_path = page.reply.headers.get("content-location", "")
+            found = origin + own_path if own_path.startswith("/") else page.url
+            with suppress(ValidationError):
+                health = Health.model_validate_json(page.reply.body or b"")
+                return found.removesuffix("health"), health
     except Failed as failure:
         raise QuothError(
             f"Cannot reach {given}: {failure}. Start `quoth serve`, and check the address."

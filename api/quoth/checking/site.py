@@ -28,17 +28,16 @@ async def check_site(
             remedy = "Give the server the site's final address, whose origin it must allow."
         findings.fault("site", f"Cannot read {site}: {failure}.", remedy)
         return
-    pages = {home.url: home} if home.status == 200 else {}
+    pages = {home.url: home} if home.reply.status == 200 else {}
     missing, changed = [], []
     for citation in citations:
         url = citation.partition("#")[0]
         try:
             page = await fetch(client, url)
+            if page.reply.status != 200:
+                raise Failed(f"HTTP {page.reply.status}")
         except Failed as failure:
             missing.append(f"{url} ({failure})")
-            continue
-        if page.status != 200:
-            missing.append(f"{url} (HTTP {page.status})")
             continue
         pages[page.url] = page
         if not _holds(page, citation):
@@ -82,9 +81,7 @@ def _is_same(one: str, other: str) -> bool:
 
 def _holds(page: Fetched, citation: str) -> bool:
     """Whether the page has each term of the citation's text directive."""
-    tree = page.tree.clone()
-    tree.strip_tags(["script", "style"])
-    text = _letters(tree.text())
+    text = _letters("".join(page.markup.text))
     terms = map(unquote, citation.partition(":~:text=")[2].split(","))
     return all(_letters(term) in text for term in terms)
 

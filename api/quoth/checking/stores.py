@@ -3,8 +3,8 @@
 import sqlite3
 import tempfile
 import time
-from collections.abc import Callable
-from contextlib import closing
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, suppress
 from typing import Any
 
 from quoth.answering.keyring import load_secrets
@@ -25,19 +25,13 @@ def check_state(home: Home, findings: Findings) -> None:
     except OSError as error:
         findings.fault("state", f"Cannot write in {folder}: {error.strerror}.", remedy)
         return
-    trials: dict[str, Callable[[Home], object]] = {"secret": load_secrets}
+    with _trying(findings, "state", f"the secret in {folder}", remedy):
+        load_secrets(home)
     if not home.settings.redis_url:
-        trials |= {"ledger": _try_ledger, "question log": _try_log}
-    for name, trial in trials.items():
-        with overheard() as warnings:
-            try:
-                trial(home)
-            except QuothError as error:
-                findings.error("state", str(error))
-            except (OSError, sqlite3.Error) as error:
-                findings.fault("state", f"Cannot use the {name} in {folder}: {error}.", remedy)
-        for warning in warnings:
-            findings.error("state", warning)
+        with _trying(findings, "state", f"the ledger in {folder}", remedy):
+            _try_ledger(home)
+        with _trying(findings, "state", f"the question log in {folder}", remedy):
+            _try_log(home)
     if findings.faults == before:
         findings.ok("state", f"{folder} can be written, and what it holds can be read.")
 
@@ -47,43 +41,44 @@ def check_redis(home: Home, findings: Findings) -> None:
         return
     from redis import RedisError, ResponseError
 
-    before = findings.faults
-    try:
-        with closing(connect_redis(home.settings.redis_url.get_secret_value())) as redis:
-            redis.ping()
-            try:
-                # Hosted services often forbid CONFIG, and seldom INFO.
-                _judge(redis.info(), findings, is_managed=_is_managed(redis))
-            except ResponseError as error:
-                findings.note(
-                    "redis",
-                    f"Redis does not tell its persistence or eviction: {error}.",
-                    "See for yourself that appendonly is yes and maxmemory-policy is noeviction.",
-                )
-        with overheard() as warnings:
-            _try_ledger(home)
-        for warning in warnings:
-            findings.error("redis", warning)
-    except QuothError as error:
-        findings.error("redis", str(error))
-    except (RedisError, OSError) as error:
-        findings.fault(
-            "redis",
-            f"Cannot use Redis: {str(error).rstrip('.')}.",
-            "Check the server, and the address, user and password in redis_url.",
-        )
+    before, url = findings.faults, home.settings.redis_url.get_secret_value()
+    remedy = "Check the server, and the address, user and password in redis_url."
+    with (
+        _trying(findings, "redis", "Redis", remedy, RedisError),
+        closing(connect_redis(url)) as redis,
+    ):
+        redis.ping()
+        # A service that keeps persistence in its own hands forbids CONFIG, and seldom INFO.
+        is_managed = True
+        with suppress(ResponseError):
+            is_managed = not redis.config_get("appendonly")
+        try:
+            _judge(redis.info(), findings, is_managed=is_managed)
+        except ResponseError as error:
+            findings.note(
+                "redis",
+                f"Redis does not tell its persistence or eviction: {error}.",
+                "See for yourself that appendonly is yes and maxmemory-policy is noeviction.",
+            )
+        _try_ledger(home)
     if findings.faults == before:
         findings.ok("redis", "Redis answers, and runs the ledger's scripts.")
 
 
-def _is_managed(redis: Any) -> bool:
-    """Whether its persistence is out of the owner's hands."""
-    from redis import ResponseError
-
-    try:
-        return not redis.config_get("appendonly")
-    except ResponseError:
-        return True
+@contextmanager
+def _trying(
+    findings: Findings, check: str, what: str, remedy: str, failure: type[Exception] = sqlite3.Error
+) -> Iterator[None]:
+    """Whatever the block raises or warns of is a fault."""
+    with overheard() as warnings:
+        try:
+            yield
+        except QuothError as error:
+            findings.error(check, str(error))
+        except (OSError, failure) as error:
+            findings.fault(check, f"Cannot use {what}: {str(error).rstrip('.')}.", remedy)
+    for warning in warnings:
+        findings.error(check, warning)
 
 
 def _judge(info: Any, findings: Findings, *, is_managed: bool) -> None:

@@ -42,19 +42,13 @@ class Bounds:
 
     def on_origin(self, href: str, here: str = "/") -> str | None:
         """The path and query that a link leads to, if it stays on the site's origin."""
-        try:
-            address = urljoin(self.origin + here, href.strip())
-            return path_of(address) if origin_of(address) == self.origin else None
-        except ValueError:
-            return None
+        address = resolved(href, self.origin + here)
+        return path_of(address) if origin_of(address) == self.origin else None
 
     def on_site(self, href: str, here: str) -> str | None:
         """As `on_origin`, but a link may have the other scheme, or differ by `www.`."""
-        try:
-            address = urljoin(self.origin + here, href.strip())
-            return path_of(address) if _name(origin_of(address)) == _name(self.origin) else None
-        except ValueError:
-            return None
+        address = resolved(href, self.origin + here)
+        return path_of(address) if _name(origin_of(address)) == _name(self.origin) else None
 
     def holds(self, path: str) -> bool:
         """Some hosts redirect every folder, the site's own too, to its name with no slash."""
@@ -74,12 +68,19 @@ class Bounds:
         return f"{name}@{quote(query, safe='=&%')}.html" if query else name
 
 
-def path_of(address: str) -> str | None:
-    """The path and query of an address on any host, unless they are unsafe to ask for."""
+def resolved(href: str, base: str) -> str:
+    """The address that a link leads to, or nothing if there can be none such."""
     try:
-        parts = urlsplit(address.strip())
+        address = urljoin(base, href.strip())
+        origin_of(address)
     except ValueError:
-        return None
+        return ""
+    return address
+
+
+def path_of(address: str) -> str | None:
+    """The path and query of a resolved address on any host, unless they are unsafe to ask for."""
+    parts = urlsplit(address)
     path = _spelt(parts.path or "/")
     query = "&".join(part for part in parts.query.split("&") if not part.startswith("utm_"))
     if not path.startswith("/") or _ESCAPES.search(unquote(path)):

@@ -12,6 +12,7 @@ from ipaddress import ip_address
 from urllib.request import getproxies, proxy_bypass
 
 import aiohttp
+import webencodings
 from yarl import URL
 
 AGENT = "Quoth"
@@ -26,6 +27,7 @@ _MOST_LOST = 8  # Addresses in a row. After that the host is down, and retries o
 _GAPS_AFTER_429_S = (0.1, 2.0)
 _RECOVERY = 0.98  # Of the gap between requests, with each good reply.
 _LONGEST_HEADER = 2**18
+_REDIRECTS = (301, 302, 303, 307, 308)
 _GZIP = b"\x1f\x8b"
 
 
@@ -40,6 +42,19 @@ class Response:
     charset: str
     robots_tags: list[str]
     body: bytes | None  # None if it is not of the kind that was wanted.
+
+    @property
+    def html(self) -> bytes:
+        """A header outranks the page's own label, and so does the mark that this puts first."""
+        if not (self.body and webencodings.lookup(self.charset)):
+            return self.body or b""
+        text: str = webencodings.decode(self.body, self.charset)[0]
+        return text.encode("utf-8-sig")
+
+    @property
+    def location(self) -> str:
+        """Where it redirects to, if it does."""
+        return self.headers.get("location", "") if self.status in _REDIRECTS else ""
 
 
 class _Broken(Failed):

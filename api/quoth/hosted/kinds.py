@@ -7,13 +7,13 @@ from collections.abc import Callable, Iterable
 from contextlib import suppress
 from functools import cache
 from typing import NamedTuple
-from urllib.parse import quote, urljoin
+from urllib.parse import quote
 
 import msgspec
 from lxml import etree
 
 from quoth.hosted.alike import wording_of
-from quoth.hosted.bounds import Bounds, path_of, without_query
+from quoth.hosted.bounds import Bounds, path_of, resolved, without_query
 from quoth.hosted.markup import scan
 from quoth.hosted.mirror import Leads
 from quoth.reading.html.css import parse_sheet
@@ -46,7 +46,7 @@ def _in_page(html: bytes, bounds: Bounds, path: str) -> Leads:
         wording=wording_of([*found.words, onward]),
         has_password=found.has_password,
         is_noindex=found.is_noindex,
-        onward=_joined(bounds.origin + here, onward),
+        onward=onward and resolved(onward, bounds.origin + here),
         links=list(filter(_may_be_page, links)),
         includes=list(sheets),
         queries={path: query for path, query in sheets.items() if query},
@@ -58,8 +58,8 @@ def _in_page(html: bytes, bounds: Bounds, path: str) -> Leads:
 def _in_sheet(css: bytes, bounds: Bounds, path: str) -> Leads:
     if _start(css).startswith(b"<") and not _start(css).startswith(b"<!--"):
         raise NotOfKind
-    sheets = _files(_imports(css) if b"@import" in css.lower() else [], bounds, path)
-    return Leads(includes=list(sheets))
+    imports = _imports(css) if b"@import" in css.lower() else []
+    return Leads(includes=list(_files(imports, bounds, path)))
 
 
 def _in_sitemap(content: bytes, bounds: Bounds, path: str) -> Leads:
@@ -121,15 +121,9 @@ def robots_text(content: bytes) -> str:
     return re.sub(r"<[^<>]*>", "\n", content.decode("utf-8-sig", "replace"))
 
 
-def on_any_host(addresses: Iterable[str], here: str = "/") -> list[str]:
-    return list(filter(None, (path_of(_joined(here, each)) for each in addresses if each)))
-
-
-def _joined(base: str, href: str) -> str:
-    try:
-        return urljoin(base, href.strip()) if href else ""
-    except ValueError:
-        return ""
+def on_any_host(hrefs: Iterable[str], here: str = "/") -> list[str]:
+    addresses = filter(None, (resolved(href, here) for href in hrefs if href))
+    return list(filter(None, map(path_of, addresses)))
 
 
 def _start(content: bytes) -> bytes:

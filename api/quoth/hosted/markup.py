@@ -28,6 +28,7 @@ class Markup:
     text: list[str] = field(default_factory=list)
     base: str = ""
     feed: str = ""
+    chat: str = ""  # The script that its Ask button loads.
     refresh: str = ""
     is_noindex: bool = False
     has_password: bool = False
@@ -72,6 +73,7 @@ class _Target:
         self._text.append(" ")
         if tag in _LINKS:
             href = attributes.get(_LINKS[tag], "")
+            found.chat = found.chat or attributes.get("data-quoth", "")
             # That is how a wiki or a shop marks its edit, sort and basket links.
             is_action = "nofollow" in attributes.get("rel", "").lower()
             found.links.append(href.partition("?")[0] if is_action else href)

@@ -7,7 +7,6 @@ from dataclasses import dataclass, field
 from enum import Enum, auto
 from urllib.parse import parse_qsl, unquote, urljoin, urlsplit
 
-import webencodings
 from msgspec.structs import replace
 
 from quoth.hosted.alike import wording_of
@@ -17,7 +16,6 @@ from quoth.hosted.kinds import PAGE, ROBOTS, Kind, NotOfKind
 from quoth.hosted.mirror import Copy, Leads
 
 MOST_REDIRECTS = 10
-REDIRECTS = (301, 302, 303, 307, 308)
 _PERMANENT = (301, 308)
 _CONDITIONS = {"etag": "If-None-Match", "last-modified": "If-Modified-Since"}
 _FOR_AGENT = re.compile(r"(?!max-|unavailable_after)([\w-]+)\s*:")
@@ -65,9 +63,9 @@ async def ask(
     try:
         for _ in range(MOST_REDIRECTS + 1):
             response = await client.get(address, conditions, kind.wanted, kind.most_bytes)
-            if response.status not in REDIRECTS or "location" not in response.headers:
+            if not response.location:
                 return _reply(response, bounds, bounds.on_origin(address) or path, kind, last)
-            location = urljoin(address, response.headers["location"])
+            location = urljoin(address, response.location)
             if kind is PAGE:
                 return _redirect(location, response.status, bounds, path)
             onward = bounds.on_origin(location)
@@ -108,7 +106,7 @@ def _reply(response: Response, bounds: Bounds, path: str, kind: Kind, last: Copy
         media_type = response.headers.get("content-type", "")
         leads, is_pdf = Leads(wording=wording_of([media_type])), "/pdf" in media_type.lower()
         return Reply(Verdict.PAGE, "", Copy(skipped="not HTML", is_pdf=is_pdf, leads=leads), b"")
-    body = _with_charset(response.body, response.charset) if kind is PAGE else response.body
+    body = response.html if kind is PAGE else response.body
     if kind is PAGE and not body.strip() and last and last.digest:
         return Reply(Verdict.FUMBLED, "an empty reply")
     try:
@@ -135,11 +133,3 @@ def _says_noindex(response: Response) -> bool:
         if (not agent or agent[1] == AGENT.lower()) and {"noindex", "none"} & set(rules):
             return True
     return False
-
-
-def _with_charset(html: bytes, charset: str) -> bytes:
-    """A header outranks the page's own label, and so does the mark that this puts first."""
-    if not html or not webencodings.lookup(charset):
-        return html
-    text: str = webencodings.decode(html, charset)[0]
-    return text.encode("utf-8-sig")
