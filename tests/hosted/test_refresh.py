@@ -225,6 +225,15 @@ def test_a_refresh_is_conditional_and_brings_changes_and_deletions(tmp_path, hos
     assert read_status(tmp_path / ".quoth").trouble == ""
 
 
+def test_an_address_that_nothing_names_is_forgotten_though_no_text_changes(host, read):
+    for how, deploy in [(index_hosted, 1), (refresh, 2), (refresh, 2)]:
+        host.files["/docs/"] = linking("logs/", f"logs/?v={deploy}")
+        host.files[f"/docs/logs/?v={deploy}"] = about("logs")
+        host.requests.clear()
+        assert read(how) == {"", "logs/"}
+    assert "/docs/logs/?v=1" not in host.paths
+
+
 @pytest.mark.parametrize(
     ("broken", "trouble", "left"),
     [

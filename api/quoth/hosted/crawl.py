@@ -70,9 +70,10 @@ class Crawled:
         }
         return MirrorSource(self.mirror_file, self.bounds.base_path, pages, others)
 
-    def forget_the_rest(self) -> None:
+    def forget_the_rest(self, *, has_changed: bool) -> None:
         """Leave no trace of what has gone or changed, once that is believed."""
-        with_mirror(self.mirror_file, self.bounds.origin, lambda m: m.keep_only(self.copies))
+        origin = self.bounds.origin
+        with_mirror(self.mirror_file, origin, lambda m: m.keep_only(self.copies, has_changed))
 
 
 def crawl(address: str, state_dir: Path, settings: Settings) -> Crawled:

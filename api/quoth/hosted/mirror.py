@@ -121,13 +121,14 @@ class Mirror:
         if is_finished:
             self._db.execute("DELETE FROM asked")
 
-    def keep_only(self, paths: Iterable[str]) -> None:
+    def keep_only(self, paths: Iterable[str], has_changed: bool) -> None:
         kept = {self._origin + path for path in paths}
         rows = self._db.execute("SELECT address FROM copies").fetchall()
         gone = [row for row in rows if row[0] not in kept]
         self._db.executemany("DELETE FROM copies WHERE address = ?", gone)
         # Even with secure_delete, a row that SQLite once moved may have left a copy.
-        self._db.execute("VACUUM")
+        if gone or has_changed:
+            self._db.execute("VACUUM")
 
 
 @dataclass(frozen=True)

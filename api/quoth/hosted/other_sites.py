@@ -121,8 +121,7 @@ def _read_again(address: str, last: _OtherSite, home: Home) -> _OtherSite:
         _move_under(document, last.url, name)
     skipped = {f"{last.url}/{file}": why for file, why in survey.skipped.items()}
     site = _OtherSite(last.url, last.rules, survey.documents, skipped, reading.status)
-    if site != last:
-        reading.crawled.forget_the_rest()
+    reading.crawled.forget_the_rest(has_changed=site != last)
     return site
 
 

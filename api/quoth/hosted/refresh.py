@@ -77,9 +77,9 @@ def _go_live(home: Home, reading: Reading, live: Store | None) -> str:
     if not (live and (reading.status.index, reading.status.digest) == (live.folder.name, digest)):
         with next_index(home) as folder:
             summary = index_survey(home, site, survey, folder, home.state_dir / "no-files")
-        reading.crawled.forget_the_rest()
         if live:  # It may have text that was taken down. A server that has it open still reads it.
             shutil.rmtree(live.folder, ignore_errors=True)
+    reading.crawled.forget_the_rest(has_changed=bool(summary))
     index = home.current_index().name
     write_status(home.state_dir, replace(reading.status, index=index, digest=digest))
     return summary
