@@ -1,13 +1,12 @@
 import random
-from functools import partial
 
 import pytest
 
-from quoth.editions.finding import describe, settle
+from quoth.editions.finding import describe
 from quoth.editions.versions import find_version, newest
 from quoth.errors import QuothError
 from quoth.home import Home
-from quoth.reading.survey import read_file, survey_folder
+from quoth.reading.survey import survey_folder
 from tests.support.sites import configure, page, write
 
 TOPICS = {
@@ -115,15 +114,13 @@ def test_an_old_version_stays_though_its_canonical_names_the_new(read):
 @pytest.mark.parametrize("by_link", [True, False])
 def test_the_version_that_latest_leads_to_is_the_default(read, tmp_path, by_link):
     pages = manual("1.0/", "2.0/") | manual("3.0/", head="<!-- unreleased -->")
-    documents, site = list(read(pages).values()), tmp_path / "site"
+    site = write(tmp_path / "site", pages)
     if by_link:
         (site / "latest").symlink_to("2.0")
     else:
         stub = '<meta http-equiv="refresh" content="1; url=../2.0/{}.html">'
         write(site, {f"latest/{name}.html": stub.format(name) for name in TOPICS})
-    for document in documents:
-        document.version = ""
-    settle(documents, "", Home.open(tmp_path).settings, partial(read_file, site))
+    documents = list(read({}).values())
     assert (documents[0].path, documents[0].copies) == ("2.0/index.html", ["latest/index.html"])
 
 

@@ -1,54 +1,33 @@
-"""Which page of the site a canonical or hreflang link names."""
+"""Translations that name each other's addresses by hreflang, whatever their paths."""
 
-import posixpath
-import re
-from urllib.parse import urlsplit
+from collections.abc import Callable
 
 from quoth.pages.languages import tag_key
 from quoth.pages.model import Document
-from quoth.pages.urls import is_absolute, link_key, page_key
 
 HREFLANG = "hreflang:"  # Followed by a language tag, this is a key of a page's relations.
 
-
-class Addresses:
-    def __init__(self, documents: list[Document], site_url: str) -> None:
-        self._by_key = {page_key(document.url): document for document in documents}
-        self._base_path = urlsplit(site_url).path + "/"
-        self._roots = {_without_scheme(site_url).rstrip("/") + "/"} if site_url else set()
-        # A page that names itself shows where the site lives, with no setting.
-        for document in documents:
-            key = page_key(document.url)
-            for relation, href in document.relations.items():
-                if not is_absolute(href):
-                    continue
-                address = page_key(_without_scheme(href))
-                is_own = relation in ("canonical", HREFLANG + tag_key(document.lang))
-                if is_own and key and address.endswith(f"/{key}"):
-                    self._roots.add(address.removesuffix(key))
-                elif relation.startswith(HREFLANG):
-                    self._roots.add(address.partition("/")[0] + "/")
-
-    def named(self, document: Document, href: str) -> Document | None:
-        """The page that a link on this page leads to, which may be the page itself."""
-        address = _without_scheme(href)
-        if is_absolute(href):
-            roots = (root for root in self._roots if f"{address}/".startswith(root))
-            keys = [page_key(address[len(root) :]) for root in roots]
-        elif href:
-            keys = [link_key(posixpath.dirname(document.path), href, self._base_path)]
-        else:
-            return None
-        if page_key(document.url) in keys:
-            return document
-        known = [key for key in keys if key in self._by_key]
-        return self._by_key[min(known)] if known else None
-
-    def canonical(self, document: Document) -> Document | None:
-        """The other page that this one calls its original."""
-        named = self.named(document, document.relations.get("canonical", ""))
-        return None if named is document else named
+Naming = Callable[[Document, str], Document | None]  # The page that an address on a page names.
 
 
-def _without_scheme(url: str) -> str:
-    return re.sub(r"^(?:\w+:)?/{2,}", "", url)
+def join_alternates(documents: list[Document], named: Naming) -> None:
+    """Give them one place."""
+    alternates = {
+        document.path: {
+            other.path: other
+            for relation, href in document.relations.items()
+            if relation.startswith(HREFLANG) and (other := named(document, href))
+        }
+        for document in documents
+    }
+    joined: dict[str, str] = {}
+    for document in documents:
+        for other in alternates[document.path].values():
+            # Some themes send every page to the other language's home, which names none back.
+            is_mutual = document.path in alternates[other.path]
+            is_translation = tag_key(other.lang) != tag_key(document.lang)
+            if is_mutual and is_translation and other.version == document.version:
+                known = joined.get(document.place, document.place)
+                joined[document.place] = min(known, other.place)
+    for document in documents:
+        document.place = joined.get(document.place, document.place)

@@ -4,9 +4,9 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from functools import lru_cache
-from typing import Generic, NamedTuple, TypeVar
+from typing import Generic, NamedTuple
 
-from quoth.editions.versions import tree_of
+from quoth.editions.versions import Page, tree_of, trees_of
 from quoth.labels import primary
 from quoth.pages.languages import tag_key
 from quoth.pages.model import Facts
@@ -14,7 +14,6 @@ from quoth.pages.urls import page_key
 
 _CACHED_EDITIONS = 64
 
-Page = TypeVar("Page", bound=Facts)
 Versions = tuple[tuple[str, str], ...]  # Each versioned tree, and the version that is read.
 
 
@@ -52,7 +51,7 @@ class Editions(Generic[Page]):
         self._pages = [page for page, _ in passages]
         self._ids = [ids for _, ids in passages]
         self._sizes, self._page_at, self._base_path = sizes, page_at, base_path
-        self.trees: dict[str, list[str]] = {}  # The versions of each.
+        self.trees = {tree: list(versions) for tree, versions in trees_of(self._pages).items()}
         self._copies: defaultdict[str, list[Page]] = defaultdict(list)
         self._folders: defaultdict[str, list[Page]] = defaultdict(list)
         self._aliases: dict[tuple[str, str], str] = {}
@@ -108,8 +107,6 @@ class Editions(Generic[Page]):
     def _survey(self) -> None:
         for page in self._pages:
             self._copies[page.place].append(page)
-            if page.version and page.version not in self.trees.setdefault(tree_of(page), []):
-                self.trees[tree_of(page)].append(page.version)
             names = page.path.split("/")
             for copy in page.copies:
                 for own, other in zip(names, copy.split("/"), strict=False):

@@ -4,57 +4,58 @@ from collections import Counter, defaultdict
 from collections.abc import Callable
 
 from quoth.editions import translations
-from quoth.editions.addresses import Addresses
+from quoth.editions.addresses import Naming, join_alternates
 from quoth.editions.aliases import find_aliases
 from quoth.editions.version_folders import assign_versions, without_shelves
-from quoth.editions.versions import SLOT, find_version, newest, number_of, tree_of
+from quoth.editions.versions import (
+    SLOT,
+    find_version,
+    has_folder,
+    newest,
+    number_of,
+    tree_of,
+    trees_of,
+)
 from quoth.errors import QuothError
 from quoth.pages.languages import tag_key
 from quoth.pages.model import Document
 from quoth.pages.urls import page_key
-from quoth.settings import Settings
 from quoth.terminal import counted
 
 
-def settle(
-    documents: list[Document],
-    site_url: str,
-    settings: Settings,
-    source: Callable[[str], bytes],
+def settle_editions(
+    documents: list[Document], named: Naming, source: Callable[[str], bytes], wanted: str | None
 ) -> None:
     """Give each page its version and place, and put the default version and language first.
 
-    The source shows which folders are aliases. Raises QuothError if the site lacks
-    `default_version`.
+    The source shows which folders are aliases. Raises QuothError if the owner has `wanted` a
+    default version that the site lacks.
     """
     if not documents:
         return
     translations.correct_languages(documents)
-    paths = {document.path: translations.without_language(document) for document in documents}
-    paths = without_shelves(paths)
+    paths = without_shelves({page.path: translations.without_language(page) for page in documents})
     for document in documents:
         document.place = page_key(paths[document.path])
     assign_versions(documents, paths)
     translations.join_by_slug(documents, paths)
-    translations.join_alternates(documents, Addresses(documents, site_url))
-    aliases = find_aliases(documents, source)
-    defaults = _default_versions(documents, paths, aliases, settings.default_version)
+    join_alternates(documents, named)
+    defaults = _default_versions(documents, source, wanted)
     if any(document.place != page_key(document.path) for document in documents):
         _arrange(documents, defaults)
 
 
 def describe(documents: list[Document]) -> list[str]:
     """A line for each versioned tree, and one for the languages if there are several."""
-    trees: defaultdict[str, Counter[str]] = defaultdict(Counter)
-    for document in documents:
-        if document.version:
-            trees[tree_of(document)][document.version] += 1
-    lines = [f"versions in /{tree}: {_tally(counts)}" for tree, counts in trees.items()]
+    lines = [
+        f"versions in /{tree}: {_tally({name: len(pages) for name, pages in versions.items()})}"
+        for tree, versions in trees_of(documents).items()
+    ]
     languages = Counter(tag_key(document.lang) for document in documents)
     return [*lines, f"languages: {_tally(languages)}"] if len(languages) > 1 else lines
 
 
-def _tally(counts: Counter[str]) -> str:
+def _tally(counts: dict[str, int]) -> str:
     default = next(iter(counts))
     return ", ".join(
         f"{name} ({'default, ' if name == default else ''}{counted(count, 'page')})"
@@ -63,30 +64,17 @@ def _tally(counts: Counter[str]) -> str:
 
 
 def _default_versions(
-    documents: list[Document],
-    paths: dict[str, str],
-    aliases: dict[str, dict[str, str]],
-    wanted: str | None,
+    documents: list[Document], source: Callable[[str], bytes], wanted: str | None
 ) -> dict[str, str]:
-    trees = defaultdict(set)
-    served_bare = {}
-    for document in documents:
-        if document.version:
-            tree = tree_of(document)
-            trees[tree].add(document.version)
-            if not paths[document.path].startswith(f"{tree}{document.version}/"):
-                served_bare[tree] = document.version
-    # The version that needs no folder is the one that the site itself shows by default.
-    defaults = {tree: _stable(names, aliases.get(tree, {})) for tree, names in trees.items()}
-    defaults |= served_bare
-    if not wanted:
-        return defaults
-    chosen = {
-        tree: name
-        for tree, names in trees.items()
-        if (name := aliases.get(tree, {}).get(wanted) or find_version(wanted, names))
-    }
-    if not chosen:
+    trees, defaults, chosen = trees_of(documents), {}, {}
+    for tree, versions in trees.items():
+        aliases = find_aliases(versions, source)
+        # The version that needs no folder is the one that the site itself shows by default.
+        bare = [name for name, pages in versions.items() if not all(map(has_folder, pages))]
+        defaults[tree] = bare[-1] if bare else _stable(set(versions), aliases)
+        if wanted and (name := aliases.get(wanted) or find_version(wanted, versions)):
+            chosen[tree] = name
+    if wanted and not chosen:
         known = ", ".join(sorted(set().union(*trees.values()))) or "no versions"
         raise QuothError(
             f"Invalid setting default_version: the site has no version {wanted!r}. It has {known}."

@@ -1,13 +1,11 @@
 """Finding which pages are translations of each other."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 
-from quoth.editions.addresses import HREFLANG, Addresses
 from quoth.labels import primary
 from quoth.pages.languages import guess_language, tag_key
 from quoth.pages.model import Document, prose_sample
-from quoth.pages.urls import page_key
 
 _TAG = r"[a-z]{2,3}(?:[-_](?:hans|hant|latn|cyrl))?(?:[-_](?:[a-z]{2}|\d{3}))?"
 _FOLDER = re.compile(_TAG, re.IGNORECASE)
@@ -50,29 +48,6 @@ def without_language(document: Document) -> str:
     return re.sub(suffix + r"(?=(?:/index)?\.\w+$)", "", document.path)
 
 
-def join_alternates(documents: list[Document], addresses: Addresses) -> None:
-    """Give one place to pages that name each other by hreflang, whatever their paths."""
-    alternates = {
-        document.path: {
-            named.path: named
-            for relation, href in document.relations.items()
-            if relation.startswith(HREFLANG) and (named := addresses.named(document, href))
-        }
-        for document in documents
-    }
-    joined: dict[str, str] = {}
-    for document in documents:
-        for other in alternates[document.path].values():
-            # Some themes send every page to the other language's home, which names none back.
-            is_mutual = document.path in alternates[other.path]
-            is_translation = tag_key(other.lang) != tag_key(document.lang)
-            if is_mutual and is_translation and other.version == document.version:
-                known = joined.get(document.place, document.place)
-                joined[document.place] = min(known, other.place)
-    for document in documents:
-        document.place = joined.get(document.place, document.place)
-
-
 def join_by_slug(documents: list[Document], paths: dict[str, str]) -> None:
     """Pelican writes `tea-fr.html` at the root, even if the original is `posts/2026/tea/`."""
     originals = defaultdict(list)
@@ -89,13 +64,10 @@ def join_by_slug(documents: list[Document], paths: dict[str, str]) -> None:
 
 def main_language(documents: list[Document]) -> str:
     """The one that paths leave unsaid, or else English, or else the one with most pages."""
-    counts: defaultdict[str, list[int]] = defaultdict(lambda: [0, 0])
-    for document in documents:
-        count = counts[tag_key(document.lang)]
-        count[1] += 1
-        if page_key(without_language(document)) == page_key(document.path):
-            count[0] += 1
-    return max(counts, key=lambda tag: (counts[tag][0], primary(tag) == "en", counts[tag][1]))
+    plain = (page for page in documents if without_language(page) == page.path)
+    unsaid = Counter(tag_key(page.lang) for page in plain)
+    counts = Counter(tag_key(page.lang) for page in documents)
+    return max(counts, key=lambda tag: (unsaid[tag], primary(tag) == "en", counts[tag]))
 
 
 def _stands_for(folder: str, lang: str) -> bool:

@@ -1,9 +1,12 @@
 """The names that sites give their versions, and how they are ordered."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
+from typing import TypeVar
 
 from quoth.pages.model import Facts
+
+Page = TypeVar("Page", bound=Facts)
 
 # Stands in a page's place for its version's folder, as in `docs/{version}/install`.
 SLOT = "{version}"
@@ -26,6 +29,19 @@ _NUMBERED = re.compile(
 def tree_of(page: Facts) -> str:
     """The folder whose versions this page belongs to. A site may have one for each product."""
     return page.place.partition(SLOT)[0] if page.version else ""
+
+
+def trees_of(pages: Iterable[Page]) -> dict[str, dict[str, list[Page]]]:
+    """The pages of each version, by tree, in the order given."""
+    trees: dict[str, dict[str, list[Page]]] = {}
+    for page in pages:
+        if page.version:
+            trees.setdefault(tree_of(page), {}).setdefault(page.version, []).append(page)
+    return trees
+
+
+def has_folder(page: Facts) -> bool:
+    return page.version in page.path.split("/")[:-1]
 
 
 def number_of(name: str) -> tuple[int, ...]:

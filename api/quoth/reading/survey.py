@@ -11,7 +11,7 @@ from pathlib import Path
 from selectolax.lexbor import LexborHTMLParser, SelectolaxError
 
 from quoth import files
-from quoth.editions.finding import settle
+from quoth.editions.finding import settle_editions
 from quoth.errors import QuothError
 from quoth.home import Home
 from quoth.pages.cache import Form, Shelf, open_cache
@@ -25,6 +25,7 @@ from quoth.reading.reader import LARGEST_PAGE_MB, LARGEST_PDF_MB, Entry, check_s
 from quoth.reading.records import Outcome, read_all
 from quoth.reading.site.copies import find_compilations, find_copies
 from quoth.reading.site.dates import settle_dates
+from quoth.reading.site.links import SiteMap
 from quoth.reading.site.menus import settle_menu_names
 from quoth.reading.site.owners import settle_owners
 from quoth.reading.site.titles import settle_titles
@@ -167,9 +168,10 @@ def _settle_pages(
 ) -> None:
     settle_titles(survey.documents, {entry.path for entry in entries if entry.title})
     settle_dates(survey.documents, source, site_url)
-    settle(survey.documents, site_url, settings, source)
+    site = SiteMap(survey.documents, site_url)
+    settle_editions(survey.documents, site.named, source, settings.default_version)
     vouched = {entry.path for entry in entries if entry.vouched}
-    originals = find_copies(survey.documents, site_url)
+    originals = find_copies(survey.documents, site, site_url)
     for copy, kept in originals.items():
         kept.copies.append(copy)
     survey.skip({copy: f"duplicate of {kept.path}" for copy, kept in originals.items()})

@@ -1,28 +1,27 @@
 """Keeping each piece of a site once: no copy of a page, and no compilation of pages."""
 
 from collections import Counter, defaultdict
+from urllib.parse import urlsplit
 
-from quoth.editions.addresses import Addresses
 from quoth.editions.likeness import share_in
 from quoth.pages.languages import tag_key
 from quoth.pages.model import Block, Document, Kind, Region
 from quoth.pages.urls import page_key
+from quoth.reading.site.links import SiteMap
 
 _TELLING_CHARS = 40  # Shorter blocks repeat by chance.
 _COPIED_SHARE = 0.7
 
 
-def find_copies(documents: list[Document], site_url: str) -> dict[str, Document]:
+def find_copies(documents: list[Document], site: SiteMap, site_url: str) -> dict[str, Document]:
     """The page to keep in place of each copy, by the copy's path."""
-    originals = _by_canonical(documents, site_url)
-    outlines = Counter(map(_outline, documents))
-    alike = (page for page in documents if outlines[_outline(page)] > 1)
-    first: dict[int, Document] = {}
-    for document in sorted(alike, key=lambda page: (page.path.count("/"), len(page.path))):
-        if document.path not in originals:
-            content = hash((_outline(document), *(block.text for block in _body(document))))
-            if first.setdefault(content, document) is not document:
-                originals[document.path] = first[content]
+    originals = _by_canonical(documents, site, site_url)
+    firsts: dict[object, Document] = {}
+    for page in sorted(documents, key=lambda page: (page.path.count("/"), len(page.path))):
+        if page.path not in originals:
+            content = (edition_of(page), page.title, *(block.text for block in _body(page)))
+            if firsts.setdefault(content, page) is not page:
+                originals[page.path] = firsts[content]
     return {copy: originals.get(kept.path, kept) for copy, kept in originals.items()}
 
 
@@ -74,29 +73,29 @@ def _body(document: Document) -> list[Block]:
     return [block for block in document.blocks if block.region < Region.MARGIN]
 
 
-def _outline(document: Document) -> tuple[tuple[str, str], str, int]:
-    """What copies share, that can be told without going through their text."""
-    return edition_of(document), document.title, len(_body(document))
-
-
-def _by_canonical(documents: list[Document], site_url: str) -> dict[str, Document]:
+def _by_canonical(documents: list[Document], site: SiteMap, site_url: str) -> dict[str, Document]:
     """A canonical link is only a claim: a template may give every page the same one."""
-    addresses = Addresses(documents, site_url)
+    links = [
+        (page, named, urlsplit(href).netloc)
+        for page in documents
+        if (href := page.relations.get("canonical")) and (named := site.named(page, href))
+    ]
+    # A page that names itself shows where the site lives, with no setting.
+    hosts = {"", urlsplit(site_url).netloc} | {host for page, named, host in links if named is page}
     claims = [
-        (document, named)
-        for document in documents
-        if (named := addresses.canonical(document)) and edition_of(named) == edition_of(document)
+        (page, named)
+        for page, named, host in links
+        if host in hosts and named is not page and edition_of(named) == edition_of(page)
     ]
     named_by = Counter(named.path for _, named in claims)
-    texts = {named.path: named for _, named in claims}
-    known = {path: {block.text for block in _body(named)} for path, named in texts.items()}
+    known: dict[str, set[str]] = {}
     originals = {}
-    for document, named in claims:
-        is_sole_claim = named_by[named.path] == 1
-        if _adds_nothing(document, known[named.path]) or (
-            is_sole_claim and share_in(document, named) >= _COPIED_SHARE
-        ):
-            originals[document.path] = named
+    for page, named in claims:
+        if named.path not in known:
+            known[named.path] = {block.text for block in _body(named)}
+        is_much_alike = named_by[named.path] == 1 and share_in(page, named) >= _COPIED_SHARE
+        if is_much_alike or _adds_nothing(page, known[named.path]):
+            originals[page.path] = named
     return {copy: kept for copy, kept in originals.items() if kept.path not in originals}
 
 

@@ -1,7 +1,7 @@
 """Which of the site's pages a link leads to."""
 
 from functools import cache
-from urllib.parse import urlsplit
+from urllib.parse import urljoin, urlsplit
 
 from quoth.pages.model import Block, Document, Kind
 from quoth.pages.page_map import PageMap
@@ -44,6 +44,17 @@ class SiteMap:
         # Or a link to any site's front page would lead to this one's.
         urls = (url + mark + query for url in urls if page_key(url) or target.startswith("/"))
         return next(filter(None, map(self._pages.get, urls)), None)
+
+    def named(self, page: Document, href: str) -> Document | None:
+        """The page that an address in this one's head names, on whichever host."""
+        try:
+            address = urlsplit(urljoin(self._base_path + page.url, href))
+        except ValueError:
+            return None
+        path = address.path.removeprefix(self._base_path[:-1])
+        other = self.likely_page(f"{path or '/'}?{address.query}")
+        # One that leaves out a page's query still means that page.
+        return page if other and page_key(other.url) == page_key(page.url) else other
 
     def is_page(self, target: str) -> bool:
         """A feed counts, as it too only lists pages."""
