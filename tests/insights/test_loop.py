@@ -16,7 +16,7 @@ from selectolax.lexbor import LexborHTMLParser
 
 from quoth.home import Home
 from quoth.insights.command import Wanted, write_report
-from quoth.insights.exports import as_csv
+from quoth.insights.exports import CSV_HEAD, csv_line
 from quoth.insights.stores import open_stores
 from quoth.insights.todo import complaints_in
 from quoth.insights.whereabouts import find_log
@@ -206,7 +206,7 @@ def test_any_text_stays_in_its_own_cell():
     chance, file = random.Random(0), io.StringIO(newline="")
     texts = ["a" + "".join(chance.choices('a,"\n;é ', k=12)) + "z" for _ in range(200)]
     rows = [row(text, at=1767355261.9, note=text, first_text_ms=None) for text in texts]
-    file.writelines(as_csv(rows))
+    file.writelines([CSV_HEAD, *map(csv_line, rows)])
     file.seek(1)
     read = [(r["time"], r["question"], r["first_text_ms"], r["note"]) for r in csv.DictReader(file)]
     assert read == [("2026-01-02T12:01:01+00:00", text, "", text) for text in texts]

@@ -83,17 +83,17 @@ def test_a_log_in_a_later_format_is_refused(tmp_path, store, keep):
 
 
 def test_rows_of_one_moment_are_each_read_once_while_a_server_sweeps(tmp_path, store):
-    records = [replace(RECORD, id=f"{n:04}", at=n // 1100) for n in range(2300)]
+    records = [replace(RECORD, id=f"{n:04}", at=min(n // 100, 5)) for n in range(900)]
     with opened(tmp_path, store) as log:
         for record in records:
             log.put(record, 60)
         assert list(log.since(0)) == records
-        assert list(log.since(1)) == records[1100:]
+        assert list(log.since(5)) == records[500:]
         if store:
             reading = log.since(0)
             next(reading)
-            log.forget_before(1)
-            assert list(reading) == records[1:250] + records[1100:]
+            log.forget_before(5)
+            assert list(reading) == records[1:300] + records[500:]
 
 
 def test_rows_from_before_there_were_lists_are_listed_a_few_at_a_time(tmp_path, store, keep):

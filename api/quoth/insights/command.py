@@ -2,19 +2,21 @@
 
 import json
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import asdict, dataclass
 from functools import partial
 from pathlib import Path
+from typing import TextIO
 
 from quoth.answering.owner import owners_assistant
 from quoth.home import Home
 from quoth.insights import exports, summary
 from quoth.insights.cases import pinned_cases
-from quoth.insights.report import Reporter
+from quoth.insights.report import complaints_to_list, report_of
 from quoth.insights.stores import open_stores
-from quoth.insights.whereabouts import place_of
+from quoth.insights.tally import Tally
 from quoth.log.decisions import with_desk_pins
+from quoth.log.record import Record
 
 
 @dataclass(frozen=True)
@@ -36,19 +38,28 @@ async def write_report(home: Home, notices: list[str], wanted: Wanted, now: floa
             log = stores.log
             while log.store.list_earlier_rows(log.start):
                 pass
-            reporter = Reporter(assistant, stores)
-            report = await reporter.report(place_of(home), notices)
-            if wanted.csv_file:
-                _write(wanted.csv_file, exports.as_csv(log.store.since(log.start)))
+            rows = log.store.since(log.start)
+            tally = Tally(_copied(rows, wanted.csv_file) if wanted.csv_file else rows)
+            items = await complaints_to_list(assistant, stores)
+            report = report_of(assistant.index, stores, tally, items, notices)
             if wanted.html_file:
-                _write(wanted.html_file, exports.as_html(report, reporter))
+                with _create(wanted.html_file) as file:
+                    file.writelines(exports.as_html(report, items, log))
             if wanted.eval_file:
-                pinned = pinned_cases(with_desk_pins(home))
-                _write(wanted.eval_file, exports.as_cases(pinned, log))
+                with _create(wanted.eval_file) as file:
+                    file.writelines(exports.as_cases(pinned_cases(with_desk_pins(home)), log))
     return json.dumps(asdict(report), indent=2) if wanted.as_json else summary.as_text(report)
 
 
-def _write(path: Path, lines: Iterable[str]) -> None:
+def _copied(rows: Iterable[Record], csv_file: Path) -> Iterator[Record]:
+    """Writes each row as it passes, so that a large log is read only once."""
+    with _create(csv_file) as file:
+        file.write(exports.CSV_HEAD)
+        for row in rows:
+            file.write(exports.csv_line(row))
+            yield row
+
+
+def _create(path: Path) -> TextIO:
     """Write where the owner said, even to a pipe. A new file is for their eyes only."""
-    with open(path, "w", encoding="utf-8", newline="", opener=partial(os.open, mode=0o600)) as file:
-        file.writelines(lines)
+    return open(path, "w", encoding="utf-8", newline="", opener=partial(os.open, mode=0o600))

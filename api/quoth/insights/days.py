@@ -29,8 +29,8 @@ class Day:
     failures: int
 
 
-def days_of(stores: Stores) -> list[Day]:
-    log = stores.log
+def days_of(stores: Stores, start: float = 0) -> list[Day]:
+    log = stores.log.between(start, stores.log.end)
     numbers = range(int(log.start // DAY_S), int(stores.now // DAY_S) + 1)
     spent = stores.ledger.spent([utc_day(number * DAY_S) for number in numbers])
     asked, quotes, failed = map(log.by_day, ("asked", "quotes", "failed"))

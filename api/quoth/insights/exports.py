@@ -5,67 +5,60 @@ Questions and notes are anyone's text, so each format makes them inert in its ow
 
 import json
 import re
+import time
 from collections import Counter
-from collections.abc import Iterable, Iterator
-from datetime import UTC, datetime
-from functools import lru_cache
+from collections.abc import Iterator
 from itertools import chain
 
 from quoth.insights.cases import Case
 from quoth.insights.days import LIMITS
 from quoth.insights.rendering import pages
-from quoth.insights.report import REASONS, Report, Reporter
+from quoth.insights.report import REASONS, Report, other_notes
 from quoth.insights.summary import left_out
+from quoth.insights.todo import Item
 from quoth.log.lists import wording_key
 from quoth.log.reader import LogReader
 from quoth.log.record import Record
 from quoth.terminal import inert
 
-_COLUMNS = (
-    "time", "question", "page", "outcome", "mode", "reason", "cited", "cost_usd", "first_text_ms",
-    "total_ms", "helpful", "note", "limit", "daily_budget_usd", "daily_answers",
-    "conversation", "answer",
-)  # fmt: skip
-_REMEMBERED = 10_000
+# Without the byte order mark, Excel takes the file for a legacy charset.
+CSV_HEAD = (
+    "\ufefftime,question,page,outcome,mode,reason,cited,cost_usd,first_text_ms,total_ms,helpful,"
+    "note,limit,daily_budget_usd,daily_answers,conversation,answer\r\n"
+)
 _VOTES = {True: "yes", False: "no", None: ""}
 _FORMULA = re.compile(r"([;\t\n])(?=[ \"\u3000]{0,100}[=+@＝＋－＠-])")
 
 
-def as_html(report: Report, reporter: Reporter) -> Iterator[str]:
+def as_html(report: Report, items: list[Item], log: LogReader) -> Iterator[str]:
     template = pages("quoth.insights").get_template("report.html")
     words = {"reasons": REASONS, "limits": LIMITS, "left_out": left_out}
-    return map(inert, template.generate(words, report=report, reporter=reporter))
+    parts = template.generate(words, report=report, items=items, notes=other_notes(log, items))
+    return map(inert, parts)
 
 
-def as_csv(records: Iterable[Record]) -> Iterator[str]:
-    """A line at a time. The csv module takes twice as long."""
-    # Without the byte order mark, Excel takes the file for a legacy charset.
-    yield "\ufeff" + _row(_COLUMNS)
-    repeated_cell = lru_cache(_REMEMBERED)(_cell)
-    plain_cell = lru_cache(_REMEMBERED, typed=True)(_plain)
-    minute_of = lru_cache(1)(_minute)
-    for record in records:
-        minute, second = divmod(int(record.at), 60)
-        cells = (
-            f"{minute_of(minute)}:{second:02}+00:00",
-            _cell(record.question),
-            repeated_cell(record.page),
-            record.outcome,
-            record.mode,
-            record.reason or "",
-            repeated_cell(" ".join(record.cited)),
-            f"{record.cost_microusd / 1e6:.6f}",
-            plain_cell(record.first_text_ms),
-            str(record.total_ms),
-            _VOTES[record.helpful],
-            record.note and _cell(record.note),
-            record.limit,
-            plain_cell(record.daily_budget_usd),
-            plain_cell(record.daily_answers),
-            _cell(record.conversation_id),
-            _cell(" ".join(part.text.strip() for part in record.answer)),
-        )
-        yield _row(cells)
+def csv_line(record: Record) -> str:
+    """The csv module takes twice as long."""
+    cells = (
+        time.strftime("%Y-%m-%dT%H:%M:%S+00:00", time.gmtime(record.at)),
+        _cell(record.question),
+        _cell(record.page),
+        record.outcome,
+        record.mode,
+        record.reason or "",
+        _cell(" ".join(record.cited)),
+        f"{record.cost_microusd / 1e6:.6f}",
+        _plain(record.first_text_ms),
+        str(record.total_ms),
+        _VOTES[record.helpful],
+        _cell(record.note),
+        record.limit,
+        _plain(record.daily_budget_usd),
+        _plain(record.daily_answers),
+        _cell(record.conversation_id),
+        _cell(" ".join([part.text.strip() for part in record.answer])),
+    )
+    return '"' + '","'.join(cells) + '"\r\n'
 
 
 def as_cases(pinned: list[Case], log: LogReader) -> Iterator[str]:
@@ -83,20 +76,14 @@ def as_cases(pinned: list[Case], log: LogReader) -> Iterator[str]:
             yield json.dumps({"question": question, "pages": list(+worth)}) + "\n"
 
 
-def _row(cells: tuple[str, ...]) -> str:
-    return '"' + '","'.join(cells) + '"\r\n'
-
-
-def _minute(number: int) -> str:
-    return f"{datetime.fromtimestamp(number * 60, UTC):%Y-%m-%dT%H:%M}"
-
-
 def _plain(number: float | None) -> str:
     return "" if number is None else str(number)
 
 
 def _cell(text: str) -> str:
     """No part may start a formula, even where a locale splits cells at semicolons or tabs."""
+    if not text:
+        return ""
     text = text if text.isprintable() else inert(text)
     return _FORMULA.sub(_disarm, f"\n{text.strip()}")[1:].replace('"', '""')
 

@@ -1,23 +1,25 @@
 """What the question log and the ledger say, as data. `exports` and `summary` show it."""
 
-import json
-import sqlite3
-from bisect import bisect_right
-from collections import Counter, defaultdict
 from collections.abc import Iterator
-from contextlib import closing
 from dataclasses import dataclass, replace
-from itertools import accumulate, islice
+from itertools import chain, islice
+
+import tomli_w
 
 from quoth.answering.assistant import Assistant
 from quoth.answering.context import ranking
 from quoth.indexing.pins import url_to_pin
+from quoth.indexing.search import Index
 from quoth.indexing.store import Page
 from quoth.insights.days import Day, alerts_of, days_of
-from quoth.insights.replay import Section
+from quoth.insights.replay import Section, replay
 from quoth.insights.stores import Stores
-from quoth.insights.todo import OPEN, Item, Judge, Status, complaints_in
+from quoth.insights.tally import Tally
+from quoth.insights.todo import OPEN, Item, Status, complaints_in, judge, topics_of
+from quoth.insights.topics import group
+from quoth.log.reader import LogReader
 from quoth.log.record import Record
+from quoth.log.stores import place_of
 from quoth.terminal import one_line
 
 REASONS = {
@@ -57,11 +59,11 @@ class Topic:
     wordings: list[str]  # The others.
     notes: list[str]  # The latest.
     nearest_page: PageCount | None
-    kind: Status | None  # Of what went wrong. The most asked have none.
     counts: dict[str, int]  # By wording.
     note_count: int
-    section: Section | None
-    pin: str  # Lines for quoth.toml.
+    kind: Status | None = None  # Of what went wrong. The most asked have none.
+    section: Section | None = None
+    pin: str = ""  # Lines for quoth.toml.
 
 
 @dataclass(frozen=True)
@@ -98,162 +100,110 @@ class Report:
         return [topic for topic in troubles if topic.kind == kind]
 
 
-class Reporter:
-    """`assistant` has no model. After `report`, `items` has what lies behind its complaints."""
-
-    def __init__(self, assistant: Assistant, stores: Stores) -> None:
-        self.items: list[tuple[Item, Topic]] = []
-        self._settings = assistant.settings
-        self._index = assistant.index
-        self._stores = stores
-        self._judge = Judge(assistant)
-        self._listed_notes: set[str] = set()
-        self._outcomes: Counter[str] = Counter()
-        self._reasons: Counter[str | None] = Counter()
-        self._citations: Counter[str] = Counter()
-        self._first_text_ms: dict[str, Counter[int]] = defaultdict(Counter)
-
-    async def report(self, place: str, notices: list[str]) -> Report:
-        index, log = self._index, self._stores.log
-        days, topics = days_of(self._stores), self._most_asked()
-        await self._judge_complaints()
-        troubles = [topic for _, topic in self.items]
-        questions, down_votes = log.count("asked"), log.count("voted_down")
-        listed_down = sum(topic.down_votes for topic in troubles)
-        listed_others = sum(topic.count for topic in troubles) - listed_down
-        pages = [self._page(page) for page in index.pages]
-        return Report(
-            site=index.site.name,
-            site_origin=index.site.origin,
-            log=place,
-            notices=notices,
-            alerts=alerts_of(days),
-            questions=questions,
-            greetings=self._reasons["greeting"],
-            grounded=self._outcomes["grounded"],
-            up_votes=log.count("voted_up"),
-            down_votes=down_votes,
-            gaps=[topic for topic in troubles if topic.kind in OPEN],
-            missed=[topic for topic in troubles if topic.kind == "missed"],
-            changed=[topic for topic in troubles if topic.kind == "changed"],
-            solved=[topic for topic in troubles if topic.kind == "solved"],
-            topics=topics,
-            left_out={
-                "asked": questions - sum(topic.count for topic in topics),
-                "unanswered": max(0, self._outcomes["unanswered"] - listed_others),
-                "voted_down": down_votes - listed_down,
-            },
-            other_notes=list(islice(self.other_notes(), _MOST_OTHER_NOTES)),
-            other_note_count=log.count("noted") - len(self._listed_notes),
-            most_cited=sorted((page for page in pages if page.count), key=lambda page: -page.count),
-            never_cited=[page for page in pages if not page.count],
-            days=days,
-            dollars=round(sum(day.dollars for day in days), 6),
-            daily_answers=self._settings.daily_answers,
-            daily_budget_usd=self._settings.daily_budget_usd,
-            quotes_by_reason={r: self._reasons[r] for r in REASONS if self._reasons[r]},
-            first_text_ms={mode: _timing(ms) for mode, ms in sorted(self._first_text_ms.items())},
-        )
-
-    def other_notes(self) -> Iterator[Note]:
-        """Every note that the report's complaints do not list, newest first."""
-        for row in self._stores.log.rows("noted"):
-            if row.id not in self._listed_notes:
-                yield Note(row.id, row.question, row.at, bool(row.helpful), row.note)
-
-    async def _judge_complaints(self) -> None:
-        log, judge = self._stores.log, self._judge
-        found = complaints_in(log, self._stores.decisions.all(), _MOST_READ)
-        items = [
-            await judge.item(log, wordings)
-            for wordings in judge.topics(found.open, _MOST_GROUPED)[:_MOST_OPEN]
-        ]
-        for wordings in judge.topics(found.closed, _MOST_GROUPED)[:_MOST_TOPICS]:
-            row = wordings[0].rows[0]
-            items.append(Item(wordings, "solved", row, await judge.now(log, row)))
-        for item in items:
-            counts = {each.question: each.count for each in item.wordings}
-            topic = self._topic(counts, item.rows, item.now.nearest_page, item)
-            self.items.append((item, topic))
-
-    def _most_asked(self) -> list[Topic]:
-        """The one pass over every row. Their wordings go to a database that closing deletes."""
-        log = self._stores.log
-        with closing(sqlite3.connect("")) as db:
-            db.execute("CREATE TABLE asked (question, voted_id)")
-            rows = filter(self._count, log.store.since(log.start))
-            asked = ((row.question, None if row.helpful is None else row.id) for row in rows)
-            db.executemany("INSERT INTO asked VALUES (?, ?)", asked)
-            query = """SELECT question, count(*), group_concat(voted_id, ' ') FROM asked
-                GROUP BY 1 ORDER BY 2 DESC LIMIT ?"""
-            commonest = db.execute(query, (_MOST_GROUPED,)).fetchall()
-        counts = {question: count for question, count, _ in commonest}
-        voted = {question: (ids or "").split() for question, _, ids in commonest}
-        topics = []
-        for group in self._judge.grouper.group(counts)[:_MOST_TOPICS]:
-            votes = filter(None, (log.store.get(each) for text in group for each in voted[text]))
-            nearest = next(map(self._index.page_of, ranking(self._index, group[0])), None)
-            newest = sorted(votes, key=lambda row: -row.at)
-            topics.append(self._topic({text: counts[text] for text in group}, newest, nearest))
-        return topics
-
-    def _count(self, record: Record) -> bool:
-        """Whether it is a question."""
-        self._reasons[record.reason] += 1
-        if record.reason == "greeting":
-            return False
-        # Passages that merely may help are logged as cited too.
-        if record.outcome == "grounded":
-            self._outcomes["grounded"] += 1
-            self._citations.update(record.cited)
-        elif record.trouble in ("nothing", "uncited"):
-            self._outcomes["unanswered"] += 1
-        if record.first_text_ms is not None:
-            self._first_text_ms[record.mode][record.first_text_ms] += 1
-        return True
-
-    def _topic(
-        self,
-        counts: dict[str, int],
-        rows: list[Record],
-        nearest: Page | None,
-        item: Item | None = None,
-    ) -> Topic:
-        noted, section = [row for row in rows if row.note], item.now.section if item else None
-        if item:
-            self._listed_notes.update(row.id for row in noted[:_MOST_TOPIC_NOTES])
-        is_pinnable = item and item.status != "solved"
-        return Topic(
-            question=next(iter(counts)),
-            count=sum(counts.values()),
-            down_votes=sum(row.helpful is False for row in rows),
-            wordings=list(counts)[1:],
-            notes=[row.note for row in reversed(noted[:_MOST_TOPIC_NOTES])],
-            nearest_page=replace(self._page(nearest), count=0) if nearest else None,
-            kind=item.status if item else None,
-            counts=counts,
-            note_count=len(noted),
-            section=section,
-            pin=self._pin(list(counts), section) if section and is_pinnable else "",
-        )
-
-    def _pin(self, wordings: list[str], section: Section) -> str:
-        questions = ", ".join(map(_toml_string, wordings))
-        url = url_to_pin(self._index, section.url, section.quote)
-        return f"[[pinned]]\nquestions = [{questions}]\nurl = {_toml_string(url)}"
-
-    def _page(self, page: Page) -> PageCount:
-        url = self._index.site.address(page)
-        return PageCount(url, page.title, self._citations[url])
+async def complaints_to_list(assistant: Assistant, stores: Stores) -> list[Item]:
+    """`assistant` has no model."""
+    index, log = assistant.index, stores.log
+    found = complaints_in(log, stores.decisions.all(), _MOST_READ)
+    topics = topics_of(index, found.open, _MOST_GROUPED)[:_MOST_OPEN]
+    items = [await judge(assistant, log, wordings) for wordings in topics]
+    for wordings in topics_of(index, found.closed, _MOST_GROUPED)[:_MOST_TOPICS]:
+        row = wordings[0].rows[0]
+        items.append(Item(wordings, "solved", row, await replay(assistant, log, row)))
+    return items
 
 
-def _toml_string(text: str) -> str:
-    """With no control character left, JSON's escapes are TOML's."""
-    return json.dumps(one_line(text), ensure_ascii=False)
+def report_of(
+    index: Index, stores: Stores, tally: Tally, items: list[Item], notices: list[str]
+) -> Report:
+    """The topics of each kind are in the order of `items`."""
+    log, days, settings = stores.log, days_of(stores), stores.home.settings
+    topics, troubles = _most_asked(index, log, tally), [_trouble(index, item) for item in items]
+    questions, down_votes = log.count("asked"), log.count("voted_down")
+    listed_down = sum(topic.down_votes for topic in troubles)
+    listed_others = sum(topic.count for topic in troubles) - listed_down
+    titles = {index.site.address(page): page.title for page in index.pages}
+    pages = [PageCount(url, title, tally.citations[url]) for url, title in titles.items()]
+    return Report(
+        site=index.site.name,
+        site_origin=index.site.origin,
+        log=place_of(stores.home),
+        notices=notices,
+        alerts=alerts_of(days),
+        questions=questions,
+        greetings=tally.reasons["greeting"],
+        grounded=tally.grounded,
+        up_votes=log.count("voted_up"),
+        down_votes=down_votes,
+        gaps=[topic for topic in troubles if topic.kind in OPEN],
+        missed=[topic for topic in troubles if topic.kind == "missed"],
+        changed=[topic for topic in troubles if topic.kind == "changed"],
+        solved=[topic for topic in troubles if topic.kind == "solved"],
+        topics=topics,
+        left_out={
+            "asked": questions - sum(topic.count for topic in topics),
+            "unanswered": max(0, tally.unanswered - listed_others),
+            "voted_down": down_votes - listed_down,
+        },
+        other_notes=list(islice(other_notes(log, items), _MOST_OTHER_NOTES)),
+        other_note_count=log.count("noted") - sum(len(topic.notes) for topic in troubles),
+        most_cited=sorted((page for page in pages if page.count), key=lambda page: -page.count),
+        never_cited=[page for page in pages if not page.count],
+        days=days,
+        dollars=round(sum(day.dollars for day in days), 6),
+        daily_answers=settings.daily_answers,
+        daily_budget_usd=settings.daily_budget_usd,
+        quotes_by_reason={each: tally.reasons[each] for each in REASONS if tally.reasons[each]},
+        first_text_ms={mode: _timing(ms) for mode, ms in sorted(tally.first_text_ms.items())},
+    )
 
 
-def _timing(counts: Counter[int]) -> dict[str, int]:
-    times = sorted(counts)
-    below = list(accumulate(counts[time] for time in times))
-    places = {"median": below[-1] // 2, "p95": below[-1] * 95 // 100}
-    return {name: times[bisect_right(below, place)] for name, place in places.items()}
+def other_notes(log: LogReader, items: list[Item]) -> Iterator[Note]:
+    """Every note that the report's complaints do not list, newest first."""
+    listed = {row.id for item in items for row in _latest_noted(item.rows)}
+    for row in log.rows("noted"):
+        if row.id not in listed:
+            yield Note(row.id, row.question, row.at, bool(row.helpful), row.note)
+
+
+def _most_asked(index: Index, log: LogReader, tally: Tally) -> list[Topic]:
+    votes = chain(log.rows("voted_up"), log.rows("voted_down"))
+    voted = sorted((r for r in votes if r.question in tally.commonest), key=lambda row: -row.at)
+    topics = []
+    for wordings in group(index, tally.commonest)[:_MOST_TOPICS]:
+        counts = {text: tally.commonest[text] for text in wordings}
+        nearest = next(map(index.page_of, ranking(index, wordings[0])), None)
+        topics.append(_topic(index, counts, [r for r in voted if r.question in counts], nearest))
+    return topics
+
+
+def _trouble(index: Index, item: Item) -> Topic:
+    counts, section = {each.question: each.count for each in item.wordings}, item.now.section
+    pin = ""
+    if section and item.status != "solved":
+        url = url_to_pin(index, section.url, section.quote)
+        pin = "[[pinned]]\n" + tomli_w.dumps({"questions": list(map(one_line, counts)), "url": url})
+    topic = _topic(index, counts, item.rows, item.now.nearest_page)
+    return replace(topic, kind=item.status, section=section, pin=pin.strip())
+
+
+def _topic(index: Index, counts: dict[str, int], rows: list[Record], nearest: Page | None) -> Topic:
+    """`rows` are newest first."""
+    return Topic(
+        question=next(iter(counts)),
+        count=sum(counts.values()),
+        down_votes=sum(row.helpful is False for row in rows),
+        wordings=list(counts)[1:],
+        notes=[row.note for row in reversed(_latest_noted(rows))],
+        nearest_page=PageCount(index.site.address(nearest), nearest.title) if nearest else None,
+        counts=counts,
+        note_count=sum(bool(row.note) for row in rows),
+    )
+
+
+def _latest_noted(rows: list[Record]) -> list[Record]:
+    return [row for row in rows if row.note][:_MOST_TOPIC_NOTES]
+
+
+def _timing(times: list[int]) -> dict[str, int]:
+    times.sort()
+    return {"median": times[len(times) // 2], "p95": times[len(times) * 95 // 100]}

@@ -13,17 +13,18 @@ from quoth.log.decisions import Decisions
 from quoth.log.lists import EVERY_ROW
 from quoth.log.reader import LogReader
 from quoth.log.stores import DAY_S, LogStore, open_log
+from quoth.settings import Pin
 
 _MOST_AHEAD_S = 3650 * DAY_S
 
 
 @dataclass(frozen=True)
 class Stores:
+    home: Home
     log_store: LogStore
     ledger: Ledger
     decisions: Decisions
     now: float
-    days: int
 
     @cached_property
     def log(self) -> LogReader:
@@ -31,7 +32,11 @@ class Stores:
         # Another machine's clock may be ahead of this one's.
         ahead = next(self.log_store.newest(EVERY_ROW, self.now, self.now + _MOST_AHEAD_S), None)
         end = ahead.at if ahead else self.now
-        return LogReader(self.log_store, self.now - self.days * DAY_S, end)
+        return LogReader(self.log_store, self.now - self.home.settings.log_days * DAY_S, end)
+
+    def pins(self) -> list[Pin]:
+        """The desk's come before those of quoth.toml."""
+        return [*self.decisions.pins(), *self.home.settings.pinned]
 
 
 @contextmanager
@@ -45,7 +50,7 @@ def open_stores(home: Home, now: float) -> Iterator[Stores]:
             closing(open_ledger(home)) as ledger,
             closing(Decisions(home)) as decisions,
         ):
-            yield Stores(log, ledger, decisions, now, home.settings.log_days)
+            yield Stores(home, log, ledger, decisions, now)
     except (sqlite3.Error, RedisError) as error:
         place = "redis_url" if home.settings.redis_url else home.state_dir
         cause = str(error).rstrip(".")

@@ -12,8 +12,9 @@ from typing import Literal, get_args
 
 from quoth.answering.assistant import Assistant
 from quoth.answering.greetings import greeting_in
+from quoth.indexing.search import Index
 from quoth.insights.replay import Now, replay
-from quoth.insights.topics import Grouper
+from quoth.insights.topics import group
 from quoth.log.decisions import Decision
 from quoth.log.lists import wording_key
 from quoth.log.reader import LogReader
@@ -22,8 +23,8 @@ from quoth.log.record import Record, Trouble
 Status = Trouble | Literal["missed", "changed", "solved"]
 OPEN = get_args(Trouble)
 
+_MOST_ROWS = 100  # Of a wording that is read on its own.
 _MOST_CHECKED = 4  # Of one topic's rows. One with more than these to check stays open.
-_ANSWERS_KEPT = 500
 
 
 @dataclass
@@ -68,7 +69,7 @@ class Sorted:
 
 def complaints_in(log: LogReader, decisions: list[Decision], most: int) -> Sorted:
     """The wordings among the latest `most` of each kind. The commonest are counted in all rows."""
-    closed_at = closing_times(decisions)
+    closed_at = _closing_times(decisions)
     latest = {kind: list(islice(log.rows(kind), most)) for kind in OPEN}
     rows = [row for kind in OPEN for row in latest[kind] if row.trouble == kind]
     found: dict[bool, dict[str, Complaints]] = {False: {}, True: {}}
@@ -83,11 +84,21 @@ def complaints_in(log: LogReader, decisions: list[Decision], most: int) -> Sorte
     is_whole = all(len(each) < most for each in latest.values())
     if not is_whole:
         for each in _commonest(found[False].values())[: most // 10]:
-            each.count = still_open(log, closed_at, each.key).count(f"trouble:{each.key}")
+            each.count = _still_open(log, closed_at, each.key).count(f"trouble:{each.key}")
     return Sorted(_commonest(found[False].values()), _commonest(found[True].values()), is_whole)
 
 
-def closing_times(decisions: list[Decision]) -> dict[str, float]:
+def open_complaints(log: LogReader, decisions: list[Decision], keys: list[str]) -> list[Complaints]:
+    """Those of these wordings, however old."""
+    closed_at, wordings = _closing_times(decisions), []
+    for key in keys:
+        span, name = _still_open(log, closed_at, key), f"trouble:{key}"
+        if rows := list(islice(span.rows(name), _MOST_ROWS)):
+            wordings.append(Complaints(key, rows, span.count(name)))
+    return wordings
+
+
+def _closing_times(decisions: list[Decision]) -> dict[str, float]:
     """By wording. A later complaint opens it again, unless the owner ignores it."""
     times: dict[str, float] = {}
     for each in decisions:
@@ -96,51 +107,34 @@ def closing_times(decisions: list[Decision]) -> dict[str, float]:
     return times
 
 
-def still_open(log: LogReader, closed_at: dict[str, float], key: str) -> LogReader:
+def _still_open(log: LogReader, closed_at: dict[str, float], key: str) -> LogReader:
     return log.between(math.nextafter(min(closed_at.get(key, 0), log.end), math.inf), log.end)
 
 
-class Judge:
-    """For one index and its pins. `assistant` has no model."""
+def topics_of(index: Index, wordings: list[Complaints], most: int) -> list[list[Complaints]]:
+    """Commonest first. Only the first `most` wordings are grouped by meaning."""
+    by_question = {each.question: each for each in wordings[:most]}
+    groups = group(index, {text: each.count for text, each in by_question.items()})
+    grouped = [[by_question[text] for text in texts] for texts in groups]
+    return grouped + [[each] for each in wordings[most:]]
 
-    def __init__(self, assistant: Assistant) -> None:
-        self.grouper = Grouper(assistant.index)
-        self._assistant = assistant
-        self._answers: dict[str, Now] = {}
 
-    def forget(self) -> None:
-        self._answers.clear()
-
-    def topics(self, wordings: list[Complaints], most: int) -> list[list[Complaints]]:
-        """Commonest first. Only the first `most` wordings are grouped by meaning."""
-        by_question = {each.question: each for each in wordings[:most]}
-        groups = self.grouper.group({text: each.count for text, each in by_question.items()})
-        grouped = [[by_question[text] for text in group] for group in groups]
-        return grouped + [[each] for each in wordings[most:]]
-
-    async def item(self, log: LogReader, wordings: list[Complaints]) -> Item:
-        """A topic is open while any of its complaints is."""
-        distinct: dict[tuple[str, str, str | None], Record] = {}
-        for each in wordings:
-            for row in each.rows:
-                distinct.setdefault((each.key, row.section, row.trouble), row)
-        items = []
-        for row in list(distinct.values())[:_MOST_CHECKED]:
-            now = await self.now(log, row)
-            items.append(Item(wordings, _status(row, now), row, now))
-            if items[-1].status in OPEN:
-                return items[-1]
-        first = items[0]
-        if len(distinct) > _MOST_CHECKED and first.record.trouble:
-            return Item(wordings, first.record.trouble, first.record, first.now)
-        return first
-
-    async def now(self, log: LogReader, record: Record) -> Now:
-        if record.id not in self._answers:
-            if len(self._answers) >= _ANSWERS_KEPT:
-                self.forget()
-            self._answers[record.id] = await replay(self._assistant, log, record)
-        return self._answers[record.id]
+async def judge(assistant: Assistant, log: LogReader, wordings: list[Complaints]) -> Item:
+    """A topic is open while any of its complaints is. `assistant` has no model."""
+    distinct: dict[tuple[str, str, str | None], Record] = {}
+    for each in wordings:
+        for row in each.rows:
+            distinct.setdefault((each.key, row.section, row.trouble), row)
+    items = []
+    for row in list(distinct.values())[:_MOST_CHECKED]:
+        now = await replay(assistant, log, row)
+        items.append(Item(wordings, _status(row, now), row, now))
+        if items[-1].status in OPEN:
+            return items[-1]
+    first = items[0]
+    if len(distinct) > _MOST_CHECKED and first.record.trouble:
+        return Item(wordings, first.record.trouble, first.record, first.now)
+    return first
 
 
 def _status(then: Record, now: Now) -> Status:

@@ -1,7 +1,7 @@
 """Grouping the wordings that ask the same thing."""
 
 from collections import Counter
-from functools import cache, lru_cache
+from functools import cache
 
 import numpy
 
@@ -9,44 +9,35 @@ from quoth.indexing.rewording import LEAST_LIKENESS, Wording, sameness, wording_
 from quoth.indexing.search import Index
 
 _SHORTLIST = 4
-_WORDINGS_KEPT = 1000
 
 
-class Grouper:
-    def __init__(self, index: Index) -> None:
-        latin = Counter(page.latin for page in index.pages or [index.front]).most_common(1)[0][0]
-        self._embedder = index.embedder
-        self._is_other = cache(index.has_term)
-        self.wording = lru_cache(_WORDINGS_KEPT)(
-            lambda text: wording_of(text, latin, index.embedder)
-        )
+def group(index: Index, commonest: dict[str, int]) -> list[list[str]]:
+    """Largest group first. A wording must match a group's first, so that no group drifts."""
+    latin = Counter(page.latin for page in index.pages or [index.front]).most_common(1)[0][0]
+    embedder, is_other = index.embedder, cache(index.has_term)
 
-    def group(self, commonest: dict[str, int]) -> list[list[str]]:
-        """Largest group first. A wording must match a group's first, so that no group drifts."""
-        groups: list[list[str]] = []
-        leaders: list[Wording] = []
-        for asked in commonest:
-            wording = self.wording(asked)
-            scores = {
-                at: self._sameness(wording, leaders[at]) for at in self._shortlist(wording, leaders)
-            }
-            if any(scores.values()):
-                groups[max(scores, key=scores.__getitem__)].append(asked)
-            else:
-                groups.append([asked])
-                leaders.append(wording)
-        return sorted(groups, key=lambda group: -sum(commonest[asked] for asked in group))
-
-    def _shortlist(self, wording: Wording, leaders: list[Wording]) -> list[int]:
-        read = {at: each.reading.whole for at, each in enumerate(leaders) if each.reading}
-        if not (self._embedder and wording.reading and read):
-            return list(range(len(leaders)))
-        likeness = self._embedder.likeness(numpy.array(list(read.values())), wording.reading.whole)
-        nearest = sorted(zip(likeness.tolist(), read, strict=True), reverse=True)[:_SHORTLIST]
-        unread = [at for at in range(len(leaders)) if at not in read]
-        return unread + [at for near, at in nearest if near >= LEAST_LIKENESS]
-
-    def _sameness(self, one: Wording, other: Wording) -> float:
+    def score(one: Wording, other: Wording) -> float:
         """Neither may name something of the site's that the other leaves out."""
-        forward = sameness(one, other, self._embedder, self._is_other)
-        return forward and sameness(other, one, self._embedder, self._is_other)
+        return sameness(one, other, embedder, is_other) and sameness(other, one, embedder, is_other)
+
+    groups: list[list[str]] = []
+    leaders: list[Wording] = []
+    for asked in commonest:
+        wording = wording_of(asked, latin, embedder)
+        scores = {at: score(wording, leaders[at]) for at in _shortlist(index, wording, leaders)}
+        if any(scores.values()):
+            groups[max(scores, key=scores.__getitem__)].append(asked)
+        else:
+            groups.append([asked])
+            leaders.append(wording)
+    return sorted(groups, key=lambda each: -sum(commonest[asked] for asked in each))
+
+
+def _shortlist(index: Index, wording: Wording, leaders: list[Wording]) -> list[int]:
+    read = {at: each.reading.whole for at, each in enumerate(leaders) if each.reading}
+    if not (index.embedder and wording.reading and read):
+        return list(range(len(leaders)))
+    likeness = index.embedder.likeness(numpy.array(list(read.values())), wording.reading.whole)
+    nearest = sorted(zip(likeness.tolist(), read, strict=True), reverse=True)[:_SHORTLIST]
+    unread = [at for at in range(len(leaders)) if at not in read]
+    return unread + [at for near, at in nearest if near >= LEAST_LIKENESS]

@@ -9,7 +9,7 @@ from redis import RedisError
 
 from quoth.errors import QuothError
 from quoth.home import CURRENT, Home
-from quoth.log.stores import LOG_FILE, open_log
+from quoth.log.stores import DAY_S, open_log, place_of
 
 _SYSTEMD = (
     "The systemd unit keeps its log in /var/lib/quoth. On that server, run `sudo -u quoth "
@@ -45,11 +45,6 @@ def find_log(home: Home, now: float, *, is_named: bool) -> tuple[Home, list[str]
     return chosen, notices
 
 
-def place_of(home: Home) -> str:
-    """Redis is not named by its address, which may hold a password."""
-    return "Redis (redis_url)" if home.settings.redis_url else str(home.state_dir / LOG_FILE)
-
-
 def _published(home: Home) -> Home | None:
     # A remote destination is no folder here, and a local one may be another user's.
     with suppress(QuothError, OSError, RuntimeError):
@@ -68,5 +63,5 @@ def _has_index(home: Home) -> bool:
 def _has_questions(home: Home, now: float) -> bool:
     """A log that cannot be read may have some. Reading it says what is wrong."""
     with suppress(QuothError, OSError, sqlite3.Error, RedisError), closing(open_log(home)) as log:
-        return any(log.since(now - home.settings.log_days * 86400))
+        return any(log.since(now - home.settings.log_days * DAY_S))
     return True

@@ -29,25 +29,18 @@ DAY_S = 86400
 _BATCH = 250
 _decode_row = json.Decoder(Record).decode
 _decode_rows = json.Decoder(list[Record]).decode
-# One reply holds a batch, since the client spends more on parsing a reply than on its JSON.
-_ROWS_OF_KEYS = """
-if #keys == 0 then return nil end
-local found = {}
-for _, row in ipairs(redis.call('MGET', unpack(keys))) do
-  if row then found[#found + 1] = row end
+# From one time towards another, with the time that it reached. Rows of one moment stay together.
+# One reply holds them all, since the client spends more on parsing a reply than on its JSON.
+_BATCH_OF_ROWS = f"""
+local first, last = ARGV[1], ARGV[2]
+local edge = redis.call(
+  'ZRANGE', KEYS[1], first, last, 'WITHSCORES', 'LIMIT', {_BATCH - 1}, 1, unpack(ARGV, 3))[2]
+local found = {{}}
+for _, key in ipairs(redis.call('ZRANGE', KEYS[1], first, edge or last, unpack(ARGV, 3))) do
+  found[#found + 1] = redis.call('GET', key) or nil
 end
-return {keys[#keys], '[' .. table.concat(found, ',') .. ']'}
+return {{'[' .. table.concat(found, ',') .. ']', edge or false}}
 """
-# Rows are swept oldest first: if the last one read is gone, so are all before it.
-_NEXT_BATCH = f"""
-local rank = redis.call('ZRANK', KEYS[1], ARGV[2])
-local first = rank and rank + 1 or redis.call('ZCOUNT', KEYS[1], '-inf', '(' .. ARGV[1])
-local keys = redis.call('ZRANGE', KEYS[1], first, first + {_BATCH - 1})
-{_ROWS_OF_KEYS}"""
-_EARLIER_BATCH = f"""
-local keys = redis.call(
-  'ZRANGE', KEYS[1], ARGV[2], ARGV[1], 'BYSCORE', 'REV', 'LIMIT', ARGV[3], {_BATCH})
-{_ROWS_OF_KEYS}"""
 _COUNT_BY_DAY = f"""
 local counts = {{}}
 for day = tonumber(ARGV[4]), tonumber(ARGV[5]) do
@@ -253,10 +246,7 @@ class RedisLog(LogStore):
         return _decode_row(row) if row else None
 
     def since(self, start: float) -> Iterator[Record]:
-        last = ""
-        while batch := self._redis.eval(_NEXT_BATCH, 1, REDIS_INDEX, start, last):
-            last, rows = batch
-            yield from _decode_rows(rows)
+        return self._rows(REDIS_INDEX, start, "+inf")
 
     def newest(self, name: str, start: float, end: float) -> Generator[Record]:
         if name == EVERY_ROW:
@@ -264,10 +254,7 @@ class RedisLog(LogStore):
         else:
             keys = [_list_key(day, name) for day in reversed(self.counts(name, start, end))]
         for key in keys:
-            read = 0
-            while batch := self._redis.eval(_EARLIER_BATCH, 1, key, start, end, read):
-                read += _BATCH
-                yield from _decode_rows(batch[1])
+            yield from self._rows(key, end, start, "REV")
 
     def counts(self, name: str, start: float, end: float) -> dict[int, int]:
         return dict(self._redis.eval(_COUNT_BY_DAY, 0, name, start, end, _day(start), _day(end)))
@@ -288,10 +275,23 @@ class RedisLog(LogStore):
     def close(self) -> None:
         self._client.close()
 
+    def _rows(self, key: str, first: float | str, last: float | str, *way: str) -> Iterator[Record]:
+        while True:
+            rows, edge = self._redis.eval(_BATCH_OF_ROWS, 1, key, first, last, "BYSCORE", *way)
+            yield from _decode_rows(rows)
+            if not edge:
+                return
+            first = f"({edge}"
+
 
 def open_log(home: Home) -> LogStore:
     url = home.settings.redis_url
     return RedisLog(url.get_secret_value()) if url else SqliteLog(home.state_dir / LOG_FILE)
+
+
+def place_of(home: Home) -> str:
+    """Redis is not named by its address, which may hold a password."""
+    return "Redis (redis_url)" if home.settings.redis_url else str(home.state_dir / LOG_FILE)
 
 
 def whole_moments(records: Iterable[Record], least: int) -> list[Record]:

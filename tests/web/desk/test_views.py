@@ -31,6 +31,8 @@ def test_today_puts_a_fault_first_with_its_remedy(serve, store, keep, clock):
     figures = owner.texts("dd")
     assert figures[:4] == ["2", "1 found nothing", "1 up", "0 down"]
     assert "1 of 1 answer" in figures[5] and {"Quotes", "5 pages"} <= set(figures)
+    assert float(owner.open().css_first("progress").attributes["value"]) == 1
+    assert owner.texts(".then-now h3", "todo") == ["They got, and would get now"]
 
 
 @pytest.mark.parametrize("key", [{}, {"key": None}], ids=["claude", "quotes"])

@@ -46,7 +46,6 @@ def undo(visit: Visit) -> str:
 def delete(visit: Visit) -> str:
     log = visit.stores.log
     log.store.delete(list(log.conversation(visit.text("id"))))
-    visit.shelf.forget()
     return "conversations?did=delete"
 
 

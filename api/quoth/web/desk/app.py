@@ -5,7 +5,7 @@ import hmac
 import secrets
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from itertools import islice
+from itertools import chain, islice
 from typing import Any
 from urllib.parse import quote, urlencode
 
@@ -22,14 +22,15 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 from quoth.answering.services import Services
 from quoth.errors import QuothError, Refusal
 from quoth.home import Home
-from quoth.insights.exports import as_csv
+from quoth.indexing.search import Index
+from quoth.insights.exports import CSV_HEAD, csv_line
 from quoth.insights.rendering import pages
 from quoth.insights.stores import open_stores
 from quoth.web import guards
 from quoth.web.desk.actions import ACTIONS
 from quoth.web.desk.door import Door, check_window, headers_for
 from quoth.web.desk.views import VIEWS
-from quoth.web.desk.visit import Shelf, Visit
+from quoth.web.desk.visit import Visit
 from quoth.web.health import health_of
 from quoth.web.served import Served
 
@@ -41,7 +42,7 @@ _OF_THE_LOG = ("today", "conversations", "todo")
 class Desk:
     def __init__(self, services: Services) -> None:
         self._services = services
-        self._shelf = Shelf(services)
+        self._index: Index | None = None
         self._thread = ThreadPoolExecutor(1, thread_name_prefix="quoth-desk")
         self._checking = asyncio.Lock()
 
@@ -129,7 +130,8 @@ class Desk:
 
         async def work() -> Response:
             with open_stores(home, self._services.clock()) as stores:
-                visit = Visit(home, stores, self._shelf, form or frame["fields"], health, origin)
+                index, fields = self._own_index(home), form or frame["fields"]
+                visit = Visit(stores, self._services, index, fields, health, origin)
                 if name in ACTIONS:
                     return RedirectResponse(door.path + ACTIONS[name](visit), 303)
                 is_listing = name in _OF_THE_LOG and stores.log.store.unlisted_until()
@@ -138,6 +140,16 @@ class Desk:
 
         loop = asyncio.get_running_loop()
         return await loop.run_in_executor(self._thread, lambda: asyncio.run(work()))
+
+    def _own_index(self, home: Home) -> Index | None:
+        """The server's must stay on the event loop's thread. None until the first is written."""
+        try:
+            folder = home.current_index()
+        except QuothError:
+            return None
+        if self._index is None or self._index.folder != folder:
+            self._index = Index(home)
+        return self._index
 
     async def _check(self, home: Home) -> dict[str, Any]:
         from quoth.checking.folder import check_folder  # It imports Claude's SDK, which is large.
@@ -148,7 +160,7 @@ class Desk:
     def _csv(self, home: Home) -> Iterator[str]:
         """Starlette reads this on other threads."""
         with open_stores(home, self._services.clock()) as stores:
-            lines = as_csv(stores.log.store.since(stores.log.start))
+            lines = chain([CSV_HEAD], map(csv_line, stores.log.store.since(stores.log.start)))
             while chunk := "".join(islice(lines, _LINES_AT_A_TIME)):
                 yield chunk
 

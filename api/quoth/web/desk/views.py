@@ -18,7 +18,7 @@ from quoth.indexing.pins import page_of, section_of, url_to_pin
 from quoth.indexing.store import STORE_FILE, Store
 from quoth.insights.days import alerts_of, days_of
 from quoth.insights.replay import Section, place_name
-from quoth.insights.todo import OPEN, Complaints, closing_times, complaints_in, still_open
+from quoth.insights.todo import OPEN, complaints_in, judge, open_complaints, topics_of
 from quoth.log.lists import EVERY_ROW
 from quoth.log.stores import DAY_S
 from quoth.pages import skips
@@ -48,16 +48,14 @@ _MODEL_FAULTS = {
 
 
 async def today(visit: Visit) -> Values:
-    log, index = visit.stores.log, visit.shelf.index(visit.home)
-    days = days_of(replace(visit.stores, days=min(visit.stores.days, 29)))
-    day = log.on_day(int(visit.stores.now // DAY_S))
+    stores, log, index = visit.stores, visit.stores.log, visit.index_if_any
+    days, day = days_of(stores, stores.now - 29 * DAY_S), log.on_day(int(stores.now // DAY_S))
     fault = _MODEL_FAULTS.get(str(visit.health.get("reason")))
     faults = [fault] if fault else alerts_of(days[-1:])
-    if trouble := visit.health.get("trouble") or read_status(visit.home.state_dir).trouble:
+    if trouble := visit.health.get("trouble") or read_status(stores.home.state_dir).trouble:
         faults.append(f"The site could not be read: {trouble} Check that it is up.")
     if index:
-        pins = [*visit.stores.decisions.pins(), *visit.home.settings.pinned]
-        if lost := sum(not _place(index, url) for url in {pin.url for pin in pins}):
+        if lost := sum(not _place(index, url) for url in {pin.url for pin in stores.pins()}):
             faults.append(f"Gone from the site: {counted(lost, 'pinned section')}. See Pins.")
         if much := skips.much_skipped(len(index.pages), index.skipped()):
             faults.append(f"{much} Pages gives each reason, and the `include` setting keeps one.")
@@ -72,7 +70,7 @@ async def today(visit: Visit) -> Values:
 
 
 async def conversations(visit: Visit) -> Values:
-    log, index = visit.stores.log, visit.shelf.index(visit.home)
+    log, index = visit.stores.log, visit.index_if_any
     names = [name for name in OPEN if name == visit.text("show")]
     if address := visit.text("page"):
         page = index and index.page_at(address)
@@ -98,10 +96,10 @@ async def conversation(visit: Visit) -> Values:
 
 
 async def todo(visit: Visit) -> Values:
-    log, judge, skip = visit.stores.log, visit.judge, int(visit.number("skip"))
+    log, assistant, skip = visit.stores.log, visit.assistant(), int(visit.number("skip"))
     found = complaints_in(log, visit.stores.decisions.all(), _MOST_READ)
-    topics = judge.topics(found.open, _MOST_GROUPED)
-    items = [await judge.item(log, wordings) for wordings in topics[skip : skip + _TOPICS]]
+    topics = topics_of(visit.index, found.open, _MOST_GROUPED)
+    items = [await judge(assistant, log, wordings) for wordings in topics[skip : skip + _TOPICS]]
     return {
         "open": [item for item in items if item.status in OPEN],
         "changed": [item for item in items if item.status not in OPEN],
@@ -112,15 +110,11 @@ async def todo(visit: Visit) -> Values:
 
 
 async def topic(visit: Visit) -> Values:
-    log, closed_at = visit.stores.log, closing_times(visit.stores.decisions.all())
-    wordings = []
-    for key in visit.text("topic").split(".")[:_MOST_GROUPED]:
-        span, name = still_open(log, closed_at, key), f"trouble:{key}"
-        if rows := list(islice(span.rows(name), _ROWS)):
-            wordings.append(Complaints(key, rows, span.count(name)))
+    log, keys = visit.stores.log, visit.text("topic").split(".")[:_MOST_GROUPED]
+    wordings = open_complaints(log, visit.stores.decisions.all(), keys)
     if not wordings:
         raise Refusal(404, "not_found", "Nothing of this is open any more.")
-    item = await visit.judge.item(log, wordings)
+    item = await judge(visit.assistant(), log, wordings)
     query = visit.text("q") or item.record.question
     return {"item": item, "query": query, "sections": _sections(visit, query)}
 
@@ -173,12 +167,11 @@ async def page(visit: Visit) -> Values:
 
 async def setup(visit: Visit) -> Values:
     # On a platform, the server's address is known only once it runs.
-    settings = visit.home.settings
-    settings = settings.model_copy(update={"api_url": settings.api_url or visit.origin})
-    index = visit.shelf.index(visit.home)
+    home, index = visit.stores.home, visit.index_if_any
+    settings = home.settings.model_copy(update={"api_url": home.settings.api_url or visit.origin})
     if index and not settings.public_url and urlsplit(index.site.url).path:
         settings = settings.model_copy(update={"site_url": index.site.url})
-    return {"snippet": snippet_for(replace(visit.home, settings=settings)), "findings": None}
+    return {"snippet": snippet_for(replace(home, settings=settings)), "findings": None}
 
 
 VIEWS: dict[str, Callable[[Visit], Awaitable[Values]]] = {
