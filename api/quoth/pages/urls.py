@@ -1,13 +1,10 @@
 """The many spellings of one page's address."""
 
-import posixpath
 import re
-from functools import lru_cache
 from urllib.parse import quote, unquote
 
 HTML_SUFFIXES = (".html", ".htm", ".xhtml")
 
-_ABSOLUTE = re.compile(r"(?:[a-zA-Z][a-zA-Z0-9+.-]*:|//)")
 _FILE_ENDING = re.compile(r"\.[a-zA-Z]\w{1,4}$")
 _ENDING = re.compile(r"(?i)(?:(?:^|/)index)?\.x?html?$")
 
@@ -18,10 +15,6 @@ def is_html(path: str) -> bool:
 
 def is_pdf(path: str) -> bool:
     return path.lower().endswith(".pdf")
-
-
-def is_absolute(href: str) -> bool:
-    return _ABSOLUTE.match(href) is not None
 
 
 def is_elsewhere(url: str) -> bool:
@@ -43,11 +36,3 @@ def page_key(url: str) -> str:
     """The same for `a`, `a/`, `a.html`, `/a/index.html` and `a?b#c`."""
     path = unquote(url.partition("#")[0].partition("?")[0])
     return _ENDING.sub("", path).strip("/")
-
-
-@lru_cache(maxsize=50_000)
-def link_key(folder: str, href: str, base_path: str) -> str:
-    """The key of the page that a relative link in this folder leads to."""
-    if href.startswith("/"):
-        return page_key(href.removeprefix(base_path))
-    return page_key(posixpath.normpath(f"/{quote(folder, errors='replace')}/{href}"))

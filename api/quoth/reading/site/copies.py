@@ -6,7 +6,6 @@ from urllib.parse import urlsplit
 from quoth.editions.likeness import share_in
 from quoth.pages.languages import tag_key
 from quoth.pages.model import Block, Document, Kind, Region
-from quoth.pages.urls import page_key
 from quoth.reading.site.links import SiteMap
 
 _TELLING_CHARS = 40  # Shorter blocks repeat by chance.
@@ -27,12 +26,7 @@ def find_copies(documents: list[Document], site: SiteMap, site_url: str) -> dict
 
 def find_compilations(documents: list[Document]) -> set[str]:
     """Pages that mostly repeat, whole, two or more smaller pages of their own edition."""
-    editions = defaultdict(list)
-    for document in documents:
-        # On a page that declares no language it is a guess, so only a marked one sets it apart.
-        is_marked = document.place != page_key(document.path)
-        editions[edition_of(document) if is_marked else None].append(document)
-    return {path for pages in editions.values() for path in _compilations(pages)}
+    return {path for pages in by_edition(documents) for path in _compilations(pages)}
 
 
 def _compilations(documents: list[Document]) -> set[str]:
@@ -67,6 +61,13 @@ def _compilations(documents: list[Document]) -> set[str]:
 def edition_of(document: Document) -> tuple[str, str]:
     """Each version and translation keeps its own copy of a page, for its readers' citations."""
     return document.version, tag_key(document.lang)
+
+
+def by_edition(documents: list[Document]) -> list[list[Document]]:
+    editions = defaultdict(list)
+    for page in documents:
+        editions[edition_of(page)].append(page)
+    return list(editions.values())
 
 
 def _body(document: Document) -> list[Block]:

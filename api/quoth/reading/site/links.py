@@ -18,21 +18,18 @@ class SiteMap:
     def __init__(self, documents: list[Document], site_url: str) -> None:
         self._base_path = urlsplit(site_url).path.rstrip("/") + "/"
         self._pages = PageMap(documents)
-        # Most links differ only in their fragments.
-        self._at, self._key_of = cache(self._page_at), cache(self._key)
-        self._is_page = cache(self._leads_to_page)
+        self._at = cache(self._page_at)
 
-    def key(self, target: str) -> str | None:
-        """The key of what a link leads to, if that is surely in the site."""
-        return self._key_of(target.partition("#")[0])
-
-    def _key(self, target: str) -> str | None:
-        is_inside = target.startswith(self._base_path)
-        return page_key(target.removeprefix(self._base_path)) if is_inside else None
+    def links_of(self, page: Document) -> list[str]:
+        """The keys of what its links lead to, where that is surely in the site."""
+        targets = {span.target.partition("#")[0] for block in page.blocks for span in block.spans}
+        inside = (target for target in targets if target.startswith(self._base_path))
+        keys = {page_key(target.removeprefix(self._base_path)) for target in inside}
+        return sorted(keys - {page_key(page.url)})
 
     def likely_page(self, target: str) -> Document | None:
         """No setting may name the site's address, so a link's own may have any host and root."""
-        return self._at(target.partition("#")[0])
+        return self._at(target.partition("#")[0])  # Most links differ only in their fragments.
 
     def _page_at(self, target: str) -> Document | None:
         if not target.startswith(("/", "http")):
@@ -58,9 +55,6 @@ class SiteMap:
 
     def is_page(self, target: str) -> bool:
         """A feed counts, as it too only lists pages."""
-        return self._is_page(target.partition("#")[0])
-
-    def _leads_to_page(self, target: str) -> bool:
         is_feed = target.startswith("/") and target.endswith((".xml", ".rss", ".atom"))
         return self.likely_page(target) is not None or is_feed or is_page_path(target)
 

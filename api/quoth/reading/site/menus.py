@@ -1,12 +1,13 @@
 """What the site's own navigation calls each page, which is often not its title."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from contextlib import suppress
 
 from quoth.pages.model import Document, Skipped
 from quoth.reading.html.links import Links
 from quoth.reading.html.stylesheets import Source
 from quoth.reading.reader import parse
+from quoth.reading.site.copies import by_edition
 from quoth.reading.site.links import SiteMap
 
 _MENU_LINKS = ":is(nav, header, [role=navigation]) a[href]:not([href*='#'])"
@@ -17,11 +18,9 @@ _LONGEST_NAME = 80
 
 
 def settle_menu_names(documents: list[Document], source: Source, site_url: str) -> None:
-    editions = defaultdict(list)
-    for page in sorted(documents, key=lambda page: (page.path.count("/"), page.path)):
-        editions[page.version, page.lang].append(page)
     site = SiteMap(documents, site_url)
-    for pages in list(editions.values())[:_EDITIONS_READ]:
+    nearest = sorted(documents, key=lambda page: (page.path.count("/"), page.path))
+    for pages in by_edition(nearest)[:_EDITIONS_READ]:
         read = pages[:_PAGES_READ]
         seen = Counter(link for page in read for link in _menu_links(page, source, site_url))
         for (target, name), count in sorted(seen.items()):

@@ -3,6 +3,7 @@
 from itertools import groupby, islice
 
 from quoth.pages.model import Block, Card, Document, Kind, Region
+from quoth.pages.sentences import ends_as_sentence
 from quoth.pages.spans import letters, linked_length
 from quoth.reading.site.details import is_detail
 from quoth.reading.site.links import SiteMap
@@ -18,7 +19,6 @@ _MOST_SCRAPS = 10
 _LONGEST_SHORT_LIST = 10
 _FEWEST_TITLES = 3
 _LISTED = frozenset({Kind.ITEM, Kind.PROSE})
-_STOPS = tuple(".!?。！？")
 
 
 def is_scrap(block: Block, lang: str) -> bool:
@@ -27,7 +27,7 @@ def is_scrap(block: Block, lang: str) -> bool:
     return (
         len(text.encode()) <= _LONGEST_SCRAP
         and block.kind != Kind.CODE
-        and (not text.endswith(_STOPS) or text.endswith(".."))
+        and not ends_as_sentence(text)
         and not is_detail(block, lang)
     )
 

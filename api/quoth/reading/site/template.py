@@ -3,6 +3,7 @@
 from collections import Counter
 
 from quoth.pages.model import Block, Document, Kind, Region
+from quoth.pages.sentences import ends_as_sentence
 from quoth.pages.spans import is_mostly_links
 
 UNSETTLED = frozenset({Region.OWN, Region.DOUBTFUL})  # The site may yet give these another owner.
@@ -38,12 +39,8 @@ def mark_template(pages: list[Document], listings: list[Document]) -> set[int]:
         for key, count in texts.items()
         if count >= fewest and count >= min(many, most, _SHARE_OF_PLACE * places[key[0]])
     }
-    written: set[int] = set()
-    for page in pages:
-        for block in page.blocks:
-            is_new = block.place not in written and block.kind == _PROSE
-            if is_new and (block.place, block.text) not in shared and _is_text(block):
-                written.add(block.place)
+    prose = (block for page in pages for block in page.blocks if block.kind == _PROSE)
+    written = {b.place for b in prose if (b.place, b.text) not in shared and _is_text(b)}
     for page in pages + listings if shared else ():
         _mark(page, shared, written)
     return written
@@ -85,5 +82,5 @@ def _is_bound(block: Block, own_places: set[int]) -> bool:
 
 
 def _is_text(block: Block) -> bool:
-    is_sentence = block.text.endswith((".", "。")) or len(block.text) > _LONGEST_SCRAP
+    is_sentence = ends_as_sentence(block.text) or len(block.text) > _LONGEST_SCRAP
     return block.region == Region.OWN and is_sentence and not is_mostly_links(block)
