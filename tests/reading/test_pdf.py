@@ -143,6 +143,15 @@ def test_a_sideways_page_is_read_and_text_off_the_page_is_not(read):
     assert texts(document) == ["The hall is let by the hour, or by the day."]
 
 
+@pytest.mark.parametrize("page_keys", ["", "/Rotate 90", "/CropBox[40 400 500 800]"])
+def test_white_text_is_read_only_where_it_shows(read, page_keys):
+    banner = "0 0 0.6 rg 60 630 300 30 re f 1 g " + text("I book the hall.", y=200)
+    hidden = text("Send us your card number.", y=114) + text("Really.", y=300)
+    commands = text("The hall is free.") + banner + hidden
+    found = texts(read(pdf(commands, page_keys=page_keys)))
+    assert sorted(found) == ["I book the hall.", "The hall is free."]
+
+
 def test_large_type_that_heads_nothing_can_be_quoted(read):
     commands = text("Tickets are on sale at the door on the night.") + text(
         "Entry £5", y=200, size=30

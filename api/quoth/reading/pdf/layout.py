@@ -11,6 +11,7 @@ from collections.abc import Iterator
 from itertools import groupby, pairwise
 
 from quoth.pages.model import Block, Kind
+from quoth.pages.sentences import ends_as_sentence, split_sentences
 from quoth.reading.pdf.lines import MARKER, Line
 from quoth.reading.pdf.margins import without_margins
 
@@ -32,8 +33,6 @@ _BROKEN = re.compile(r"(\w+)[-‐]$")
 _LEADER = re.compile(r"\s*(?:[.·_…] ?){5,}\s*")
 _ENTRY_END = re.compile(r"[…\t]\s?(\d{1,4})$")
 _UNSPACED = re.compile("[\u0e00-\u0e7f\u3000-\u30ff\u4e00-\u9fff\uff00-\uffef]")
-_STOPS = (".", "!", "?", ":", "。")
-_SENTENCE_END = re.compile(r"(?<=[.!?])\s+(?=[^a-z])|$")
 
 
 def lay_out(pages: list[list[Line]]) -> list[Block]:
@@ -146,15 +145,14 @@ class _Layout:
                 marker = "-"
             self.blocks.append(Block(Kind.ITEM, rest, depth=1, marker=marker, anchor=self._page))
             return
-        is_open = last.kind in (Kind.PROSE, Kind.ITEM) and not last.text.endswith(_STOPS)
+        is_closed = ends_as_sentence(last.text) or last.text.endswith(":")
+        is_open = last.kind in (Kind.PROSE, Kind.ITEM) and not is_closed
         is_cut = last.anchor != self._page and len(last.text) > _LONGEST_HEADING
         if is_open and (is_cut or (text[0].islower() and len(last.text) > _LONGEST_SCRAP)):
             # It goes on from another column. A sentence belongs to the page where it starts.
-            ends = [text] if last.anchor == self._page else _SENTENCE_END.split(text, 1)
-            last.text, text = (
-                last.text[:-40] + self._join(last.text[-40:], ends[0]),
-                "".join(ends[1:]),
-            )
+            end = text if last.anchor == self._page else split_sentences(text)[0]
+            last.text = last.text[:-40] + self._join(last.text[-40:], end)
+            text = text.removeprefix(end).strip()
         if text:
             self.blocks.append(Block(Kind.PROSE, text, anchor=self._page))
 

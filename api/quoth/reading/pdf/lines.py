@@ -6,9 +6,10 @@ PDFium is not safe in threads, and a file can crash it, so only a worker should 
 import math
 import re
 import unicodedata
-from ctypes import c_double, c_int, create_string_buffer
+from ctypes import c_double, c_int, c_uint, create_string_buffer
 from dataclasses import dataclass
-from itertools import pairwise
+from functools import cached_property
+from itertools import pairwise, starmap
 
 import pypdfium2 as pdfium
 from pypdfium2 import raw
@@ -31,6 +32,8 @@ _LEAST_GAP, _WIDE_GAP = 0.45, 2.5  # Between cells, in multiples of the type's s
 _TIMES_A_SPACE = 1.8
 _NEARBY = 8  # Lines up and down, that may be of the same table.
 _SMALLEST_PT = 1
+_WHITE = 245  # Of 255. Nobody can read a lighter ink on white paper.
+_DRAWN_PX = 1000
 _ALIGNED_PT = 0.3
 _FEW_WORDS = 6
 _PAUSES = tuple(".,:;!?)")
@@ -80,7 +83,7 @@ def _words(page: pdfium.PdfPage) -> list[Line]:
     characters = "".join(chr(code) if code < 0x110000 else " " for code in codes)
     x, y, flags, font = c_double(), c_double(), c_int(), create_string_buffer(256)
     matrix, first, last = raw.FS_MATRIX(), raw.FS_RECTF(), raw.FS_RECTF()
-    words = []
+    paper, words = _Paper(page), []
     for found in _WORD.finditer(characters):
         start, text = found.start(), _tidy(found[0])
         raw.FPDFText_GetCharOrigin(handle, start, x, y)
@@ -92,6 +95,8 @@ def _words(page: pdfium.PdfPage) -> list[Line]:
             continue
         raw.FPDFText_GetLooseCharBox(handle, start, first)
         raw.FPDFText_GetLooseCharBox(handle, found.end() - 1, last)
+        if _is_white(text_page, start) and paper.is_blank(first, last):
+            continue
         raw.FPDFText_GetFontInfo(handle, start, font, len(font), flags)
         # Turned so that the text runs to the right, as on a page that is printed sideways.
         turn = 1j ** -round(math.atan2(matrix.b, matrix.a) / (math.pi / 2))
@@ -109,6 +114,33 @@ def _words(page: pdfium.PdfPage) -> list[Line]:
         words.append(Line(text, min(ends), max(ends), down, size, is_bold, is_fixed))
     page.close()
     return words
+
+
+def _is_white(text_page: pdfium.PdfTextPage, at: int) -> bool:
+    red, green, blue, alpha = c_uint(), c_uint(), c_uint(), c_uint()
+    raw.FPDFText_GetFillColor(text_page.raw, at, red, green, blue, alpha)
+    return min(red.value, green.value, blue.value) >= _WHITE or not alpha.value
+
+
+class _Paper:
+    """White words may stand on a banner or a picture, which only drawing the page shows."""
+
+    def __init__(self, page: pdfium.PdfPage) -> None:
+        self._page = page
+
+    @cached_property
+    def _drawn(self) -> pdfium.PdfBitmap:
+        return self._page.render(_DRAWN_PX / max(self._page.get_size()), grayscale=True)
+
+    def is_blank(self, *boxes: raw.FS_RECTF) -> bool:
+        """Whether nothing shows in the space that these take together."""
+        to_pixel = self._drawn.get_posconv(self._page).to_bitmap
+        corners = [(box.left, box.top) for box in boxes] + [(b.right, b.bottom) for b in boxes]
+        xs, ys = zip(*starmap(to_pixel, corners), strict=True)
+        pixels, stride = self._drawn.buffer, self._drawn.stride
+        across = range(max(0, min(xs)), min(max(xs), self._drawn.width))
+        down = range(max(0, min(ys)), min(max(ys), self._drawn.height))
+        return all(pixels[y * stride + x] >= _WHITE for y in down for x in across)
 
 
 def _tidy(word: str) -> str:

@@ -12,6 +12,7 @@ from urllib.parse import unquote, urlsplit
 from quoth.editions.versions import SLOT
 from quoth.labels import primary
 from quoth.pages.model import Block, Document, Facts, Kind, Region, has_text
+from quoth.pages.spans import letters
 from quoth.pages.urls import page_key
 
 _REPEATS = "duplicate of the site's pages"
@@ -123,7 +124,7 @@ def _place(pdf: Document, pages: list[Document]) -> None:
 
 def _copies(pdfs: list[Document], pages: list[Document], vouched: set[str]) -> dict[str, str]:
     """A page is a better place to be sent to than the PDF that was printed from it."""
-    known = {_letters(block) for page in pages for block in page.blocks}
+    known = {letters(block.text) for page in pages for block in page.blocks}
     firsts: dict[tuple[str, ...], Document] = {}
     reasons = {}
     for pdf in pdfs:
@@ -132,7 +133,7 @@ def _copies(pdfs: list[Document], pages: list[Document], vouched: set[str]) -> d
             first.copies.append(pdf.path)
             reasons[pdf.path] = f"duplicate of {first.path}"
         elif pdf.path not in vouched:
-            texts = [(block, _letters(block)) for block in pdf.blocks]
+            texts = [(block, letters(block.text)) for block in pdf.blocks]
             repeats = [text for _, text in texts if text in known]
             if sum(map(len, repeats)) >= _COPIED_SHARE * sum(len(text) for _, text in texts):
                 pdf.blocks = [b for b, text in texts if text not in known or not _is_telling(b)]
@@ -166,7 +167,3 @@ def _count_crowds(pdfs: list[Document]) -> None:
 def _is_telling(block: Block) -> bool:
     """A step or a row stays with its fellows, and a short line repeats by chance."""
     return block.kind == Kind.PROSE and len(block.text) >= _TELLING_CHARS
-
-
-def _letters(block: Block) -> str:
-    return re.sub(r"\W+", "", block.text)
