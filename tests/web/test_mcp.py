@@ -86,10 +86,8 @@ def test_it_can_be_turned_off(serve):
 
 def test_a_browsers_client_passes_its_preflight_only_from_an_allowed_origin(serve):
     server = serve(allowed_origins=["https://agent.example"])
-    asks = {
-        "Access-Control-Request-Method": "POST",
-        "Access-Control-Request-Headers": "content-type,mcp-protocol-version,mcp-method,mcp-name",
-    }
+    names = "content-type,mcp-protocol-version,mcp-method,mcp-name,last-event-id,authorization"
+    asks = {"Access-Control-Request-Method": "POST", "Access-Control-Request-Headers": names}
     for origin, status in (("https://agent.example", 200), ("https://other.example", 400)):
         preflight = server.http.options("/ask/mcp", headers=asks | {"Origin": origin})
         assert preflight.status_code == status

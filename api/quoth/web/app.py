@@ -37,7 +37,6 @@ _SECURITY_HEADERS = [
 ]
 # Not robots.txt: a crawler that may not fetch a page still lists it, and never sees this.
 _NO_INDEX = (b"x-robots-tag", b"noindex")
-_MCP_HEADERS = ("Mcp-Protocol-Version", "Mcp-Method", "Mcp-Name", "Mcp-Session-Id")
 
 
 class App:
@@ -130,7 +129,7 @@ class App:
             self._api,
             served.origins.named,
             ["GET", "POST"],
-            allow_headers=_MCP_HEADERS,
+            allow_headers=["*"],  # MCP's clients send several of their own.
             allow_origin_regex=served.origins.pattern,
             expose_headers=["Retry-After"],
         )
