@@ -5,6 +5,8 @@ from quoth.settings import load_settings
 from quoth.web.refused_origins import MOST_A_DAY
 from tests.support.sites import configure
 
+pytestmark = pytest.mark.usefixtures("words")
+
 WILDCARDS = ["https://*--blog.netlify.app", "https://*.Preview.example.org/"]
 
 

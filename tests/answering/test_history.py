@@ -13,8 +13,10 @@ from quoth.answering.keyring import load_secrets
 from quoth.answering.question import LONGEST_HISTORY
 from quoth.errors import QuothError, Refusal
 from quoth.home import Home
-from tests.support.servers import Clock, ProcessServer, ThreadServer
+from tests.support.servers import Clock, ThreadServer
 from tests.support.sites import configure, run, write
+
+pytestmark = pytest.mark.usefixtures("words")
 
 TURNS = [Turn("Which port?", "4180.\r\n😀")]
 
@@ -76,15 +78,6 @@ def test_rotating_the_secret_keeps_open_conversations(serve, keep, clock):
     configure(server.folder, secret="new" * 10, previous_secrets=["old" * 10])
     resealed = keep(ThreadServer(server.folder, clock)).ask(history=token).end["history"]
     assert len(History(["new" * 10], clock).unseal(resealed)) == 2
-
-
-def test_a_generated_secret_is_private_and_shared_by_workers(prepare, keep):
-    folder = prepare(key=None)
-    server = keep(ProcessServer(folder, "--workers", 2))
-    token = server.ask().end["history"]
-    assert {server.post(history=token).status_code for _ in range(20)} == {200}
-    assert keep(ThreadServer(folder)).post(history=token).status_code == 200
-    assert (folder / ".quoth/secret").stat().st_mode & 0o077 == 0
 
 
 def test_a_damaged_secret_is_not_silently_replaced(tmp_path):

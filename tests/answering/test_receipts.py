@@ -12,6 +12,8 @@ from quoth.errors import Refusal
 from tests.support.fake_claude import CUT, HANG, Text, says
 from tests.support.servers import Clock, read_until
 
+pytestmark = pytest.mark.usefixtures("words")
+
 EARLIER = [Turn("Which port?", "4180.")]
 
 

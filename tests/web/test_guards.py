@@ -13,6 +13,8 @@ from tests.support.fake_claude import Text, says
 from tests.support.servers import ProcessServer, until
 from tests.support.sites import snapshot
 
+pytestmark = pytest.mark.usefixtures("words")
+
 JSON = {"Content-Type": "application/json"}
 HEAD = b"POST /ask/stream HTTP/1.1\r\nHost: localhost\r\nContent-Type: application/json\r\n"
 
@@ -49,7 +51,7 @@ def test_bad_input_gets_a_clear_4xx_and_no_model_call(serve, claude):
     assert claude.requests == []
 
 
-def test_a_pasted_traceback_is_an_ordinary_question(serve):
+def test_a_pasted_traceback_is_an_ordinary_question(serve, meaning):
     traceback = 'Traceback:\n  File "/srv/a.py", line 3, in <module>\n' * 60 + "OSError: port 4180"
     assert len(traceback) > 3000
     assert serve().ask(traceback).sources[0] == "/guide/ports.html"
@@ -71,21 +73,18 @@ def test_a_client_that_stops_reading_is_dropped(serve, claude, keep, monkeypatch
     until(lambda: claude.open_streams == 0)
 
 
-@pytest.mark.parametrize(
-    "headers",
-    [
+def test_another_sites_page_cannot_spend(serve, claude):
+    server = serve(visitor_burst=1)
+    for headers in (
         {"Origin": "https://evil.example"},
         {"Origin": "null"},
         {"Origin": "https://evil.example", "Sec-Fetch-Site": "cross-site"},
         {"Sec-Fetch-Site": "same-site"},
-    ],
-)
-def test_another_sites_page_cannot_spend(serve, claude, headers):
-    server = serve(visitor_burst=1)
-    assert server.post(headers=headers).json()["code"] == "cross_site"
-    for route in ("", "feedback", "mcp"):
-        response = server.http.post(f"/ask/{route}", data={"question": "port"}, headers=headers)
-        assert response.status_code == 403
+    ):
+        assert server.post(headers=headers).json()["code"] == "cross_site", headers
+        for route in ("", "feedback", "mcp"):
+            response = server.http.post(f"/ask/{route}", data={"question": "port"}, headers=headers)
+            assert response.status_code == 403, headers
     assert claude.requests == []
     assert server.post(headers={"Origin": server.url}).status_code == 200
 
@@ -116,7 +115,7 @@ def test_identity_cannot_be_forged_and_addresses_are_kept_nowhere(prepare, keep)
     assert not any(address in kept for address in (b"192.0.2.", b"127.0.0.2", b"2001:db8"))
 
 
-def test_any_question_is_answered_or_refused(serve, caplog):
+def test_any_question_is_answered_or_refused(serve, caplog, meaning):
     server = serve(visitor_burst=10**6, visitor_per_day=10**6)
     optional = dict.fromkeys(("page", "selection", "lang"), st.none() | st.text())
 

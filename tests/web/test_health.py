@@ -1,9 +1,13 @@
 import asyncio
 
+import pytest
+
 from quoth.web import app
 from quoth.web.health import watch_model
 from tests.support.fake_claude import Status
 from tests.support.servers import until
+
+pytestmark = pytest.mark.usefixtures("words")
 
 
 def state(server):

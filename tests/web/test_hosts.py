@@ -2,8 +2,10 @@ import pytest
 
 from quoth.home import Home
 from quoth.web.app import App
-from tests.support.servers import ProcessServer, ThreadServer
+from tests.support.servers import ThreadServer
 from tests.support.sites import run
+
+pytestmark = pytest.mark.usefixtures("words")
 
 STRANGER = {"Host": "rebound.example:8000"}
 
@@ -32,12 +34,6 @@ def test_the_refusal_covers_every_route_and_names_the_setting(serve, claude, cap
         assert "allowed_origins" in response.json()["message"]
     assert claude.requests == []
     assert caplog.text.count("Refused a host name") == 1
-
-
-@pytest.mark.parametrize("workers", [1, 2])
-def test_the_command_guards_its_default_address(prepare, keep, workers):
-    server = keep(ProcessServer(prepare(), "--workers", workers))
-    assert server.http.get("/", headers=STRANGER).status_code == 403
 
 
 def test_a_server_that_is_not_on_loopback_answers_to_any_name(prepare, keep, monkeypatch):

@@ -15,6 +15,8 @@ from tests.support.servers import Client, free_port, is_listening, program, read
 from tests.support.sites import ROOT, write
 from tests.web.test_waiting import FirstRead
 
+pytestmark = pytest.mark.usefixtures("words")
+
 NGINX_LINE = r"proxy_set_header [^;]+;"
 
 
@@ -155,7 +157,7 @@ def test_only_a_trusted_proxy_names_a_visitor_and_only_in_the_chosen_header(peer
 
 
 def test_a_strangers_guesses_do_not_lock_the_owner_out_during_a_first_read(
-    tmp_path, keep, monkeypatch, words
+    tmp_path, keep, monkeypatch
 ):
     monkeypatch.setenv("QUOTH_DESK_PASSWORD", PASSWORD)
     server = keep(FirstRead(tmp_path))

@@ -8,13 +8,17 @@ import threading
 import pytest
 
 from tests.support.fake_claude import Text, says
-from tests.support.servers import ProcessServer, read_until, until
+from tests.support.servers import ProcessServer, ThreadServer, read_until, until
 from tests.support.sites import run
 
+pytestmark = pytest.mark.usefixtures("words")
 
-def test_the_log_names_the_setup_and_has_one_line_an_answer(prepare, keep):
-    server = keep(ProcessServer(prepare()))
-    server.ask("What is the default port, zebra?")
+
+@pytest.mark.parametrize("workers", [1, 2])
+def test_the_command_from_its_start_to_sigterm(prepare, claude, keep, workers):
+    """One test, since each process takes seconds to start."""
+    server, gate = keep(ProcessServer(prepare(), "--workers", workers)), threading.Event()
+    token = server.ask("What is the default port, zebra?").end["history"]
     server.http.get("/ask/?q=zebra")
     until(lambda: "{" in server.log)
     start, line = server.log.splitlines()
@@ -22,10 +26,12 @@ def test_the_log_names_the_setup_and_has_one_line_an_answer(prepare, keep):
     assert json.loads(line).items() >= {"outcome": "grounded", "mode": "claude"}.items()
     assert "zebra" not in server.log
 
+    # Its default address is guarded, and every worker has the generated secret.
+    assert server.http.get("/", headers={"Host": "rebound.example:8000"}).status_code == 403
+    assert {server.post("Hello", history=token).status_code for _ in range(20)} == {200}
+    assert keep(ThreadServer(server.folder)).post(history=token).status_code == 200
+    assert (server.folder / ".quoth/secret").stat().st_mode & 0o077 == 0
 
-@pytest.mark.parametrize("workers", [1, 2])
-def test_sigterm_lets_an_answer_finish(prepare, claude, keep, workers):
-    server, gate = keep(ProcessServer(prepare(), "--workers", workers)), threading.Event()
     claude.will(says(Text(["Half", gate, " and the rest."])))
     with server.stream() as response:
         chunks = response.iter_text()
@@ -50,7 +56,7 @@ def imported(server):
     return set(re.findall(r"(?m)^import '(\w+)", server.log))
 
 
-def test_a_server_imports_only_what_its_release_uses(prepare, keep):
+def test_a_server_imports_only_what_its_release_uses(prepare, keep, meaning):
     folder = prepare(key=None, mcp=False)
     server = keep(ProcessServer(folder, env={"PYTHONVERBOSE": "1"}, python=sys.executable))
     ping = {"jsonrpc": "2.0", "id": 1, "method": "ping"}

@@ -12,6 +12,8 @@ from quoth.reading.survey import survey_folder
 from tests.support.servers import ThreadServer
 from tests.support.sites import TEAPOT, page, write
 
+pytestmark = pytest.mark.usefixtures("words")
+
 CSS = b"p { color: teal }\n" * 100
 FILES = TEAPOT | {
     "404.html": page("Lost", "<p>No such tea.</p>"),

@@ -29,29 +29,21 @@ class Sent:
     text: str
 
 
-@dataclass(frozen=True)
-class Explanation:
-    read_as: dict[str, str]
-    passages: list[Sent]
-    request: Json | None = None  # The body of the first call.
-
-
 async def explain(home: Home, question: Question, *, as_json: bool) -> str:
+    read_as = {"Read as": "a greeting, which needs no search and no model"}
+    passages: list[Sent] = []
+    request: Json | None = None  # The body of the first call.
     async with owners_assistant(home, use_model=False) as assistant:
-        answer = owners_answer(assistant, question, [])
-        if greeting_in(question.question):
-            found = Explanation({"Read as": "a greeting, which needs no search and no model"}, [])
-        else:
+        if not greeting_in(question.question):
+            answer = owners_answer(assistant, question, [])
             prompt = answer.prompt()
-            passages = _passages(prompt, answer)
+            passages, request = _passages(prompt, answer), json.loads(prompt.encode())
             read_as = await _reading(assistant, answer, passages)
-            found = Explanation(read_as, passages, msgspec.json.decode(prompt.encode()))
     if as_json:
-        return json.dumps(asdict(found), indent=2)
-    lines = [f"{name + ':':<10}{one_line(value)}" for name, value in found.read_as.items()]
-    if found.request:
-        lines += _request(found.request, found.passages)
-    return "\n".join(lines)
+        found = {"read_as": read_as, "passages": list(map(asdict, passages)), "request": request}
+        return json.dumps(found, indent=2)
+    lines = [f"{name + ':':<10}{one_line(value)}" for name, value in read_as.items()]
+    return "\n".join(lines + (_request(request, passages) if request else []))
 
 
 def _request(request: Json, passages: list[Sent]) -> list[str]:

@@ -85,12 +85,11 @@ class Served:
         colours = "" if self.site.frame else owners_colours(self.site_folder, self.site.base_path)
         return stylesheet() + colours.encode()
 
-    def notice(self, labels: dict[str, str], *, was_quotes: bool = False) -> str:
+    def notice(self, labels: dict[str, str], *, was_quotes: bool) -> str:
         """A model that has just not answered may yet get the next question."""
         if not self.assistant.model:
             return notice(labels, self.settings, "never")
-        is_unsure = was_quotes or self.services.breaker.is_tripped
-        return notice(labels, self.settings, "maybe" if is_unsure else "always")
+        return notice(labels, self.settings, "maybe" if was_quotes else "always")
 
     def describe(self) -> str:
         settings = self.settings

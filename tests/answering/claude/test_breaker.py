@@ -6,6 +6,8 @@ from tests.limits.test_limiter import burst, spent, visitor
 from tests.support.fake_claude import CUT, HANG, Status, Text, cite_closest, says
 from tests.support.servers import until
 
+pytestmark = pytest.mark.usefixtures("words")
+
 
 @pytest.mark.parametrize(("failure", "calls"), [(HANG, 3), (CUT, 6), (Status(529), 6)])
 def test_three_failures_in_a_row_stop_the_calls(serve, claude, clock, failure, calls):
@@ -47,8 +49,9 @@ def test_probes_are_rare_and_cheap_and_end_the_outage(serve, claude, clock):
     assert spent(server.folder, clock.now).cost_microusd >= claude.bill_microusd()
 
 
-@pytest.mark.parametrize("silence", [HANG, says(Text([HANG]))])
-def test_a_burst_into_silence_makes_few_calls(serve, claude, clock, silence):
+@pytest.mark.parametrize(("silence", "by"), [(HANG, "meaning"), (says(Text([HANG])), "words")])
+def test_a_burst_into_silence_makes_few_calls(serve, claude, clock, request, silence, by):
+    request.getfixturevalue(by)
     server = serve(first_text_timeout_s=2)
     claude.default = silence
     assert burst([server], 150, visitor) == {"unavailable": 150}

@@ -9,6 +9,8 @@ from quoth.answering.claude.claims import CiteTagReader, Claim, MarkerReader
 from tests.support.fake_claude import Text, says
 from tests.support.sites import run
 
+pytestmark = pytest.mark.usefixtures("words")
+
 CASES = [
     ('So <cite index="1-2,1-3">it is</cite>.', "So it is.", ["it is"]),
     ('<cite index="0-1">Run `a<b`</cite> or <cite>b</cite>', "Run `a<b` or b", ["Run `a<b`", "b"]),

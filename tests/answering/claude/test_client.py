@@ -18,6 +18,8 @@ from tests.support.fake_claude import (
 from tests.support.servers import read_until, until
 from tests.support.sites import run
 
+pytestmark = pytest.mark.usefixtures("words")
+
 OVERLOADED = event("error", error={"type": "overloaded_error", "message": "Overloaded"})
 AWKWARD = ["  two spaces", "\n", "\n\ndata: x\r", "\r\n", "\u2028", " 😀日本", "\t"]
 

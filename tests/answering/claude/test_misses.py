@@ -10,6 +10,8 @@ from tests.limits.test_limiter import spent, visitor
 from tests.support.fake_claude import CUT, Status, cite_closest, says
 from tests.support.servers import ThreadServer, until
 
+pytestmark = pytest.mark.usefixtures("words")
+
 
 def reason(server):
     return server.http.get("/ask/health").json()["reason"]

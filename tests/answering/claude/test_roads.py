@@ -9,6 +9,8 @@ from tests.support.fake_claude import HANG, KEY, Late, Text, results_in, says
 from tests.support.servers import until
 from tests.support.sites import run
 
+pytestmark = pytest.mark.usefixtures("words")
+
 LOCAL = {"model": "smol", "price_in": 0, "price_out": 0, "first_text_timeout_s": 0.3}
 
 

@@ -124,14 +124,13 @@ def test_the_model_reads_on_in_a_page_and_cites_it(serve, claude):
     assert len(remarks) == len(set(remarks)) and last["tool_choice"] == {"type": "none"}
 
 
-@pytest.mark.parametrize(
-    "source", ["/gone.html", "https://e.example/kiln.html", "http://[", "../x"]
-)
-def test_only_a_page_of_the_site_can_be_read(serve, claude, source):
-    claude.will(reads(source), says("No."))
-    serve(KILN, context_tokens=2000).ask("glaze")
-    (result,) = claude.requests[1]["messages"][-1]["content"]
-    assert texts(result) == ["(The site has no such page.)"]
+def test_only_a_page_of_the_site_can_be_read(serve, claude):
+    server = serve(KILN, context_tokens=2000)
+    for source in ("/gone.html", "https://e.example/kiln.html", "http://[", "../x"):
+        claude.will(reads(source), says("No."))
+        server.ask("glaze")
+        (result,) = claude.requests[-1]["messages"][-1]["content"]
+        assert texts(result) == ["(The site has no such page.)"], source
 
 
 def test_reading_keeps_to_the_visitors_version(serve, claude):
