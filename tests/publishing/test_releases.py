@@ -2,17 +2,15 @@ import json
 import os
 import resource
 import shutil
-import subprocess
 import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
-import httpx2
 import pytest
 
 from quoth.errors import QuothError
 from quoth.home import CONTENT_SETTINGS, SETTINGS_STAMP, Home
-from quoth.publishing.destinations import Local, Remote
+from quoth.publishing.destinations import TURN, Link, Local, Remote
 from quoth.publishing.releases import KEPT_RELEASES, publish, rollback
 from quoth.settings import Settings
 from tests.support.fake_claude import Text, says
@@ -73,7 +71,7 @@ def leave_unfinished(dest, name="29990101-000000-0000000"):
     """What a publish killed half way leaves."""
     record = {"previous": (dest / "current").readlink().name, "format": 1}
     record["files"] = ["quoth.toml", "site/a/b.bin", "site/c/d.bin"]
-    left = {"release.json": json.dumps(record), "quoth.toml": "log_days = 1", "site/a/b.bin": "x"}
+    left = {"release.json": json.dumps(record), "site/a/b.bin": "x"}
     return write(dest / "releases" / name, left)
 
 
@@ -86,7 +84,7 @@ def test_releases_switch_roll_back_and_are_pruned_without_touching_other_files(t
     own = {"CNAME": b"a", ".git/HEAD": b"b", "releases/mine/x": b"c", f"{first}/site/CNAME": b"d"}
     write(dest, own)
     for number in range(1, 8):
-        release(tmp_path, number, to)
+        release(tmp_path, number, to if number >= KEPT_RELEASES else "deployed")
     assert live(dest) == "7" and own.items() <= snapshot(dest).items()
     assert len(list(dest.glob("releases/*/index"))) == KEPT_RELEASES
     assert snapshot(dest / first).keys() == {"site/CNAME"}
@@ -125,9 +123,9 @@ def test_settings_travel_and_secrets_do_not(tmp_path, to):
 def test_a_rollback_changes_content_only(tmp_path, to):
     dest = tmp_path / "deployed"
     configure(tmp_path, ask_path="help", allowed_origins=["https://gone.example"], model="claude-a")
-    release(tmp_path, 1, to)
+    release(tmp_path, 1)
     configure(tmp_path, daily_budget_usd=9)
-    release(tmp_path, 2, to)
+    release(tmp_path, 2)
     configure(tmp_path, daily_budget_usd=0.25, log_days=365, site_url="https://new.example")
     release(tmp_path, 3, to)
     configure(tmp_path, daily_budget_usd=50)  # Never published.
@@ -150,7 +148,8 @@ def test_a_destination_rolled_back_in_format_1_has_the_settings_last_published(t
         file.write_text(file.read_text().removeprefix(SETTINGS_STAMP))
     (dest / "current").unlink()
     (dest / "current").symlink_to(f"releases/{releases(dest)[1].name}")
-    leave_unfinished(dest)
+    # In format 1 the settings did not go last.
+    write(leave_unfinished(dest), {"quoth.toml": "log_days = 1"})
     assert (live(dest), policy(dest)) == ("1", (2, 365))
     rollback(Home.open(tmp_path), to)
     assert (live(dest), policy(dest)) == ("0", (2, 365))
@@ -174,7 +173,7 @@ def test_a_running_server_keeps_its_cap_through_a_rollback(prepare, claude, keep
 
 def test_a_full_disk_leaves_no_partial_copy(tmp_path, to, monkeypatch):
     dest, upload = tmp_path / "deployed", Local.upload
-    release(tmp_path, 1, to)
+    release(tmp_path, 1)
     before = sorted(dest.glob("releases/2*/**/*"))
 
     def cramped(*arguments):
@@ -195,7 +194,7 @@ def test_a_full_disk_leaves_no_partial_copy(tmp_path, to, monkeypatch):
 
 def test_what_a_killed_publish_left_makes_room_for_the_next(tmp_path, to):
     dest = tmp_path / "deployed"
-    release(tmp_path, 1, to)
+    release(tmp_path, 1)
     left = leave_unfinished(dest)
     login = f"if [ -e {left} ]; then ulimit -f 1000; fi"
     write(tmp_path, {"login": login, "site/film.bin": b"x" * 2_000_000})
@@ -203,46 +202,49 @@ def test_what_a_killed_publish_left_makes_room_for_the_next(tmp_path, to):
     assert live(dest) == "2" and len(releases(dest)) == 2 and not left.exists()
 
 
-@pytest.mark.parametrize("step", ["claim", "upload", "switch"])
-def test_a_stalled_publish_never_goes_live_over_later_ones(tmp_path, to, step, monkeypatch):
-    dest, kind = tmp_path / "deployed", Local if to == "deployed" else Remote
-    release(tmp_path, 1, to)
-    carry_on = getattr(kind, step)
+def stall(monkeypatch, to, step, meanwhile):
+    """Has `meanwhile` happen just before the next publish or rollback takes this step."""
+    kind = Local if to == "deployed" else Remote
+    method = "put" if step in ("quoth.toml", "current") else step
+    carry_on = getattr(kind, method)
 
-    def stall(*arguments):
-        monkeypatch.setattr(kind, step, carry_on)
-        if step == "claim":  # Then it is the build that is slow.
-            carry_on(*arguments)
+    def stalled(destination, *arguments):
+        if method != "put" or any(path.endswith(step) for path in arguments[0]):
+            monkeypatch.setattr(kind, method, carry_on)
+            meanwhile()
+        return carry_on(destination, *arguments)
+
+    monkeypatch.setattr(kind, method, stalled)
+
+
+@pytest.mark.parametrize("step", ["records", "upload", "quoth.toml", "current"])
+def test_a_stalled_publish_never_goes_live_over_later_ones(tmp_path, to, step, monkeypatch):
+    dest = tmp_path / "deployed"
+    release(tmp_path, 1)
+
+    def publish_twice():
         configure(tmp_path, daily_budget_usd=1)
         for number in (3, 4):
-            release(tmp_path, number, to)
-        if step != "claim":
-            carry_on(*arguments)
+            release(tmp_path, number)
 
-    monkeypatch.setattr(kind, step, stall)
+    stall(monkeypatch, to, step, publish_twice)
     configure(tmp_path, daily_budget_usd=50)
     with pytest.raises(QuothError, match="began after this one"):
         release(tmp_path, 2, to)
     assert live(dest) == "4" and policy(dest)[0] == 1 and len(releases(dest)) == 3
-    assert list(dest.glob("releases/.turn-*")) == [(dest / "releases/.turn").resolve()]
-    rollback(Home.open(tmp_path), to)
+    assert list(dest.glob("releases/.turn-*")) == [(dest / TURN).resolve()]
+    rollback(Home.open(tmp_path), "deployed")
     assert live(dest) == "3"
 
 
 def test_a_publish_that_wakes_while_a_later_one_is_under_way_gives_way(tmp_path, to, monkeypatch):
-    dest, kind = tmp_path / "deployed", Local if to == "deployed" else Remote
+    dest = tmp_path / "deployed"
     release(tmp_path, 1)
-    upload = kind.upload
-
-    def overtaken(*arguments):
-        Local(dest).claim("later")
-        upload(*arguments)
-
-    monkeypatch.setattr(kind, "upload", overtaken)
+    later = {f"{TURN}-later/later": Link("../.."), TURN: Link(".turn-later")}
+    stall(monkeypatch, to, "upload", lambda: Local("", dest).put(later))
     with pytest.raises(QuothError, match="began after this one"):
         release(tmp_path, 2, to)
     assert live(dest) == "1" and len(releases(dest)) == 1
-    monkeypatch.setattr(kind, "upload", upload)
     release(tmp_path, 3, to)  # The later one was killed.
     assert live(dest) == "3" and list(dest.glob("releases/.turn-*")) == [
         (dest / "releases/.turn").resolve()
@@ -250,17 +252,10 @@ def test_a_publish_that_wakes_while_a_later_one_is_under_way_gives_way(tmp_path,
 
 
 def test_a_stalled_rollback_does_not_undo_a_later_publish(tmp_path, to, monkeypatch):
-    dest, kind = tmp_path / "deployed", Local if to == "deployed" else Remote
+    dest = tmp_path / "deployed"
     for number in (1, 2):
         release(tmp_path, number)
-    write_file = kind.write
-
-    def stall(*arguments):
-        monkeypatch.setattr(kind, "write", write_file)
-        release(tmp_path, 3)
-        write_file(*arguments)
-
-    monkeypatch.setattr(kind, "write", stall)
+    stall(monkeypatch, to, "quoth.toml", lambda: release(tmp_path, 3))
     with pytest.raises(QuothError, match="began after this one"):
         rollback(Home.open(tmp_path), to)
     assert live(dest) == "3"
@@ -274,7 +269,7 @@ def test_a_switch_that_stalls_once_connected_is_refused(tmp_path, monkeypatch, i
     # The other end starts, and hears the name of the link only when told to.
     relay = f"""import os, pathlib, time
 while data := os.read(0, 65536):
-    if b"current" in data:
+    if b"/current" in data and b".turn" in data:
         pathlib.Path("{tmp_path}/stalled").touch()
         while not os.path.exists("{tmp_path}/go"):
             time.sleep(0.02)
@@ -413,15 +408,15 @@ def test_a_killed_publish_leaves_the_live_release(tmp_path):
     dest = tmp_path / "deployed"
     release(tmp_path, 1)
     before = snapshot(dest / "current")
-    edition(tmp_path, 2)
-    write(tmp_path / "site", {f"many/{n}.bin": "x" for n in range(5000)})
-    command = [sys.executable, "-m", "quoth", "publish", "--from", "site"]
-    with subprocess.Popen(command, cwd=tmp_path, env=os.environ | {"TMPDIR": str(tmp_path)}) as job:
-        while not list(dest.glob("releases/*/site/many")):
-            assert job.poll() is None
-        job.kill()
-    assert snapshot(dest / "current") == before
-    subprocess.run(["rm", "-r", tmp_path / "site/many"], check=True)
+    config = f"""{PELICANCONF}
+import os, sys
+def die(event, arguments):
+    if event == "shutil.copyfile" and "/deployed/" in (to := str(arguments[1])) and "/site/" in to:
+        os.kill(os.getpid(), 9)
+sys.addaudithook(die)"""
+    write(tmp_path, {"pelicanconf.py": config, "content/a.md": post("A", "Tea.")})
+    assert run(tmp_path, "publish", ok=False, env={"TMPDIR": str(tmp_path)}).returncode == -9
+    assert snapshot(dest / "current") == before and len(releases(dest)) == 2
     release(tmp_path, 3)
     rollback(Home.open(tmp_path), "deployed")
     assert live(dest) == "1"
@@ -481,11 +476,10 @@ def test_a_release_that_does_not_open_leaves_the_one_before_serving(prepare, kee
     assert "Cannot read the index" in server.log
 
 
-@pytest.mark.parametrize("first", [{"api_url": "https://api.example"}, {}])
-def test_a_rollback_leaves_who_may_ask_as_last_published(tmp_path, to, first, keep, clock):
-    for number in (1, 2):
-        configure(tmp_path, site_url="https://old.example", **first)
-        release(tmp_path, number, to)
+def test_a_rollback_leaves_who_may_ask_as_last_published(tmp_path, to, keep, clock):
+    for number, own in enumerate([{}, {"api_url": "https://api.example"}], 1):
+        configure(tmp_path, site_url="https://old.example", **own)
+        release(tmp_path, number)
     configure(tmp_path, site_url="https://new.example", api_url="https://api.example")
     release(tmp_path, 3, to)
     server = keep(ThreadServer(tmp_path / "deployed", clock))
@@ -493,5 +487,5 @@ def test_a_rollback_leaves_who_may_ask_as_last_published(tmp_path, to, first, ke
         rollback(Home.open(tmp_path), to)
         assert live(tmp_path / "deployed") == expected
         for origin, is_allowed in (("https://new.example", True), ("https://old.example", False)):
-            reply = httpx2.get(f"{server.url}/ask/health", headers={"Origin": origin})
+            reply = server.http.get("/ask/health", headers={"Origin": origin})
             assert ("access-control-allow-origin" in reply.headers) == is_allowed

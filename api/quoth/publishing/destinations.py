@@ -6,10 +6,12 @@ DEST/releases/.turn -> .turn-TOKEN, and in there TOKEN -> DEST (see turns.py)
 """
 
 import re
+import secrets
 import shutil
 import subprocess
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
+from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Protocol
@@ -22,28 +24,24 @@ from quoth.settings import SETTINGS_FILE
 _REMOTE = re.compile(r"(?:[^/@\s]+@)?(?:[\w.-]{2,}|\[[\da-fA-F:]+\]):")
 TURN = f"{RELEASES}/.turn"
 _BASIS = ".basis"
-_THROUGH_LINKS = ("-R", "--no-implied-dirs")  # Follow the links on a path, and replace none.
-_SOME_FILES_FAILED = 23  # An exit status of rsync.
+
+
+@dataclass(frozen=True)
+class Link:
+    target: str
 
 
 class Destination(Protocol):
-    def claim(self, token: str) -> None:
-        """Atomically make TURN/token lead to the destination, which ends any other's turn."""
+    name: str  # As the owner wrote it.
 
     def records(self) -> AbstractContextManager[Path]:
         """A folder with the links, the turns, and each release's record and settings."""
 
-    def upload(self, release: Path) -> None:
+    def put(self, entries: dict[str, bytes | Link]) -> None:
+        """Replace what is at each path, atomically. Links on the way there are followed."""
+
+    def upload(self, release: Path, record: bytes) -> None:
         """The record goes first, so that what a killed upload leaves can be found and removed."""
-
-    def has(self, paths: list[str]) -> bool:
-        """Whether every one of these files is there."""
-
-    def write(self, path: str, content: bytes) -> None:
-        """Replace one file, atomically."""
-
-    def switch(self, release_id: str, token: str) -> None:
-        """Atomic, and by way of TURN/token."""
 
     def remove(self, paths: list[str]) -> None: ...
 
@@ -52,57 +50,37 @@ def open_destination(name: str, folder: Path) -> Destination:
     if _REMOTE.match(name):
         return Remote(name)
     try:
-        return Local((folder / Path(name).expanduser()).resolve())
+        return Local(name, (folder / Path(name).expanduser()).resolve())
     except RuntimeError as error:
         raise QuothError(
             f"Cannot publish to {name}: {error} Give the folder's full path."
         ) from None
 
 
+@dataclass
 class Local:
-    def __init__(self, folder: Path) -> None:
-        self.folder = folder
-
-    def claim(self, token: str) -> None:
-        own = self.folder / f"{TURN}-{token}"
-        _make_readable_folder(own)
-        (own / token).symlink_to("../..")
-        (own / "kept").touch()  # The folder outlasts the turn, so that TURN never dangles.
-        (own / "link").symlink_to(own.name)
-        (own / "link").replace(self.folder / TURN)
+    name: str
+    folder: Path
 
     def records(self) -> AbstractContextManager[Path]:
         return nullcontext(self.folder)
 
-    def upload(self, release: Path) -> None:
+    def put(self, entries: dict[str, bytes | Link]) -> None:
+        _put(self.folder, entries)
+
+    def upload(self, release: Path, record: bytes) -> None:
         target = self.folder / RELEASES / release.name
         try:
-            _make_readable_folder(target)
-            self.write(
-                f"{RELEASES}/{release.name}/{RELEASE_RECORD}",
-                (release / RELEASE_RECORD).read_bytes(),
-            )
+            _put(target, {RELEASE_RECORD: record})
             for path in files.walk(release):
-                if path != RELEASE_RECORD:
-                    _make_readable_folder((target / path).parent)
-                    shutil.copy2(release / path, target / path)
+                _make_readable_folder((target / path).parent)
+                shutil.copyfile(release / path, target / path)
+                (target / path).chmod(0o644)
         except OSError as error:
             raise QuothError(
                 f"Cannot write the release to {self.folder}: {error.strerror}. "
                 "The live one is unchanged. Check the folder's disk and rights."
             ) from None
-
-    def has(self, paths: list[str]) -> bool:
-        return all((self.folder / path).exists() for path in paths)
-
-    def write(self, path: str, content: bytes) -> None:
-        files.replace(self.folder / path, content)
-        (self.folder / path).chmod(0o644)
-
-    def switch(self, release_id: str, token: str) -> None:
-        link = self.folder / f"{TURN}-{token}" / "link"
-        link.symlink_to(f"{RELEASES}/{release_id}")
-        link.replace(self.folder / TURN / token / CURRENT)
 
     def remove(self, paths: list[str]) -> None:
         files.remove(self.folder, paths)
@@ -111,13 +89,9 @@ class Local:
 class Remote:
     """Uses rsync alone, so it works for an account that may run nothing else."""
 
-    def __init__(self, address: str) -> None:
-        self._address = address if address.endswith((":", "/")) else f"{address}/"
-
-    def claim(self, token: str) -> None:
-        with TemporaryDirectory() as folder:
-            Local(Path(folder)).claim(token)
-            self._rsync("-rl", f"{folder}/", self._address)
+    def __init__(self, name: str) -> None:
+        self.name = name
+        self._address = name if name.endswith((":", "/")) else f"{name}/"
 
     @contextmanager
     def records(self) -> Iterator[Path]:
@@ -128,15 +102,17 @@ class Remote:
             self._rsync("-rl", *filters, "--exclude=*", self._address, mirror)
             yield Path(mirror)
 
-    def upload(self, release: Path) -> None:
+    def put(self, entries: dict[str, bytes | Link]) -> None:
+        # Since 3.1, rsync replaces a link, like a file, by renaming a new one over it.
+        with TemporaryDirectory() as folder:
+            _put(Path(folder), entries)
+            sources = (f"{folder}/./{path}" for path in entries)
+            self._rsync("-Rl", "--no-implied-dirs", "--ignore-times", *sources, self._address)
+
+    def upload(self, release: Path, record: bytes) -> None:
         inside = f"{RELEASES}/{release.name}"
-        link = release / _BASIS
-        link.symlink_to(f"../../{CURRENT}")
-        try:
-            first = (f"{release.parents[1]}/./{inside}/{name}" for name in (RELEASE_RECORD, _BASIS))
-            self._rsync("-Rl", *first, self._address)
-        finally:
-            link.unlink()
+        link = Link(f"../../{CURRENT}")
+        self.put({f"{inside}/{RELEASE_RECORD}": record, f"{inside}/{_BASIS}": link})
         # Most files are as in the live release, so only their differences need to travel. rrsync
         # refuses "..", and finds that release from its own root. Plain rsync follows the link.
         rooted = Path("/", _REMOTE.sub("", self._address, count=1), CURRENT)
@@ -144,25 +120,6 @@ class Remote:
         self._rsync("-rtz", *bases, "--ignore-times", f"{release}/", f"{self._address}{inside}/")
         with suppress(QuothError):  # A key may be barred from deleting, and the link is harmless.
             self.remove([f"{inside}/{_BASIS}"])
-
-    def has(self, paths: list[str]) -> bool:
-        with TemporaryDirectory() as unused:
-            arguments = ("--dry-run", "--from0", "--files-from=-", self._address, unused)
-            listed = "".join(f"{path}\0" for path in paths)
-            return self._rsync(*arguments, stdin=listed, tolerated=_SOME_FILES_FAILED) == 0
-
-    def write(self, path: str, content: bytes) -> None:
-        with TemporaryDirectory() as folder:
-            files.replace(Path(folder, path), content)
-            self._rsync(*_THROUGH_LINKS, "--ignore-times", f"{folder}/./{path}", self._address)
-
-    def switch(self, release_id: str, token: str) -> None:
-        # Since 3.1, rsync replaces a link by renaming a new one over it.
-        with TemporaryDirectory() as folder:
-            path = f"{TURN}/{token}/{CURRENT}"
-            Path(folder, path).parent.mkdir(parents=True)
-            Path(folder, path).symlink_to(f"{RELEASES}/{release_id}")
-            self._rsync(*_THROUGH_LINKS, "-l", f"{folder}/./{path}", self._address)
 
     def remove(self, paths: list[str]) -> None:
         folders = {parent.as_posix() for path in paths for parent in Path(path).parents[:-2]}
@@ -174,19 +131,31 @@ class Remote:
             rules = ("--from0", "--include-from=-", "--exclude=*")
             self._rsync("-r", "--delete", *rules, f"{empty}/", self._address, stdin=patterns)
 
-    def _rsync(self, *arguments: str, stdin: str = "", tolerated: int = 0) -> int:
+    def _rsync(self, *arguments: str, stdin: str = "") -> None:
         if not shutil.which("rsync"):
             raise QuothError("Publishing to another machine needs rsync. Install it on both.")
         command = ["rsync", "--chmod=D755,F644", "--timeout=120", *arguments]
         sent = stdin.encode(errors="surrogateescape")
         result = subprocess.run(command, input=sent, capture_output=True, check=False)
-        if result.returncode not in (0, tolerated):
+        if result.returncode:
             cause = result.stderr.decode(errors="replace").strip()
             raise QuothError(
                 f"rsync to {self._address} failed. Check that ssh gets you in, "
                 f"and that the disk there has room.\n{cause}"
             )
-        return result.returncode
+
+
+def _put(folder: Path, entries: dict[str, bytes | Link]) -> None:
+    for path, content in entries.items():
+        target = folder / path
+        _make_readable_folder(target.parent)
+        if isinstance(content, Link):
+            unfinished = target.with_name(f".quoth-{secrets.token_hex(4)}")
+            unfinished.symlink_to(content.target)
+            unfinished.replace(target)
+        else:
+            files.replace(target, content)
+            target.chmod(0o644)
 
 
 def _make_readable_folder(folder: Path) -> None:

@@ -7,6 +7,8 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
+import msgspec
+
 from quoth.errors import QuothError
 from quoth.home import CURRENT, RELEASE_ID, RELEASE_RECORD, RELEASES, is_stamped
 from quoth.publishing.destinations import TURN, Destination
@@ -73,10 +75,10 @@ class Inventory:
             )
 
 
-def read_inventory(destination: Destination, name: str) -> Inventory:
+def read_inventory(destination: Destination) -> Inventory:
     """Raises QuothError if the destination is not this Quoth's to change."""
     with destination.records() as folder:
-        found = Inventory(name, _live(folder / CURRENT))
+        found = Inventory(destination.name, _live(folder / CURRENT))
         with suppress(OSError):
             found.turn = (folder / TURN).readlink().name.rpartition("-")[2]
             found.past_turns = [
@@ -110,20 +112,10 @@ def _live(link: Path) -> str:
 
 
 def _read_record(file: Path) -> Record | None:
-    try:
-        stored = json.loads(file.read_bytes())
-    except (OSError, ValueError):
-        return None
-    match stored:
-        case {"format": int(version)} if version > _FORMAT:
-            raise QuothError("The destination was written by a newer Quoth. Upgrade this one.")
-        case {"format": int(), "previous": str(previous), "files": list(paths)}:
-            if all(isinstance(path, str) for path in paths):
-                origin = stored.get("site_origin")
-                return Record(
-                    previous,
-                    paths,
-                    site_origin=origin if isinstance(origin, str) else None,
-                    has_api_url=stored.get("has_api_url") is True,
-                )
+    # Only the standard library's JSON can hold a file name that is not UTF-8.
+    with suppress(OSError, ValueError):
+        match stored := json.loads(file.read_bytes()):
+            case {"format": int(version)} if version > _FORMAT:
+                raise QuothError("The destination was written by a newer Quoth. Upgrade this one.")
+        return msgspec.convert(stored, Record)
     return None

@@ -14,22 +14,14 @@ import tomli_w
 
 from quoth import files
 from quoth.errors import QuothError
-from quoth.home import (
-    CURRENT,
-    PRIVATE_PATH,
-    RELEASE_RECORD,
-    RELEASES,
-    SETTINGS_STAMP,
-    Home,
-    rolled_back,
-)
+from quoth.home import CURRENT, PRIVATE_PATH, RELEASE_RECORD, SETTINGS_STAMP, Home, rolled_back
 from quoth.indexing.writer import new_id
 from quoth.pages.urls import HTML_SUFFIXES
 from quoth.publishing.copying import copy_aliases, copy_site
-from quoth.publishing.destinations import TURN, Destination, Local, open_destination
+from quoth.publishing.destinations import Destination, Local, open_destination
 from quoth.publishing.finish import Built, finish_folder, store_index, warn_of_no_home_page
 from quoth.publishing.inventory import Inventory, Record, read_inventory
-from quoth.publishing.turns import switch_in_turn, take_turn
+from quoth.publishing.turns import make_live, take_turn
 from quoth.reading.survey import survey_folder
 from quoth.settings import PRIVATE, SETTINGS_FILE, origin_of, read_toml
 from quoth.terminal import progress, working
@@ -48,9 +40,10 @@ def publish(home: Home, to: str, source: Path | None) -> tuple[Built, str]:
     local = destination.folder if isinstance(destination, Local) else None
     if local and local in (home.folder, source and source.resolve()):
         raise QuothError("The site cannot be published into itself. Choose another --to.")
+    settings = _carried_settings(home)
     # The turn comes before the build, or a slow build of old pages would count as the newer.
-    with take_turn(destination, to) as before, TemporaryDirectory() as staging:
-        release = Path(staging, RELEASES, new_id())
+    with take_turn(destination) as before, TemporaryDirectory() as staging:
+        release = Path(staging, new_id())
         site = release / "site"
         site.mkdir(parents=True)
         if source:
@@ -66,22 +59,15 @@ def publish(home: Home, to: str, source: Path | None) -> tuple[Built, str]:
         warn_of_no_home_page(site)
         summary = store_index(home, built, release / "index", site)
         _precompress(site)
-        _carry_settings(home, release)
+        record = Record(
+            before.live,
+            [*files.walk(release), SETTINGS_FILE],
+            site_origin=built.site.origin,
+            has_api_url=bool(home.settings.api_url),
+        )
         with working("Uploading"):
-            record = Record(
-                before.live,
-                list(files.walk(release)),
-                site_origin=built.site.origin,
-                has_api_url=bool(home.settings.api_url),
-            )
-            (release / RELEASE_RECORD).write_bytes(record.encode())
-            # The index must be readable by the server's user, whoever publishes.
-            for path in record.files:
-                (release / path).chmod(0o644)
             before.warn_of_damage()
-            _remove_unfinished(destination, before)
-            _deliver(destination, release, record, before)
-            _prune(destination, before)
+            _deliver(destination, before, release, record, settings)
     return built, f"Published release {release.name} to {to} and {summary}"
 
 
@@ -90,9 +76,9 @@ def rollback(home: Home, to: str) -> str:
     destination = open_destination(to, home.folder)
     if isinstance(destination, Local) and not (destination.folder / CURRENT).exists():
         raise QuothError(f"Nothing is published in {to}. Name the destination with --to.")
-    with take_turn(destination, to) as found:
+    with take_turn(destination) as found:
         found.warn_of_damage()
-        if not (target := _release_before(destination, found)):
+        if not (target := _release_before(found)):
             raise QuothError(f"{to} has no earlier release to return to. Publish a fixed one.")
         if found.live not in found.settings:
             raise QuothError(
@@ -103,12 +89,9 @@ def rollback(home: Home, to: str) -> str:
         settings = tomli_w.dumps(rolled_back(found.settings.get(target, last), last))
         # Unstamped settings may not be the last published, and the server must go on looking.
         stamp = SETTINGS_STAMP if found.is_stamped else ""
-        inside = f"{TURN}/{found.turn}/{RELEASES}/{target}"
-        # Before the switch, so that no server ever sees this content with its old caps.
-        destination.write(f"{inside}/{SETTINGS_FILE}", (stamp + settings).encode())
         record = _asked_as_live(found, found.records[target])
-        destination.write(f"{inside}/{RELEASE_RECORD}", record.encode())
-        switch_in_turn(destination, found, target)
+        written = {SETTINGS_FILE: (stamp + settings).encode(), RELEASE_RECORD: record.encode()}
+        make_live(destination, found.turn, target, written)
     return f"Rolled {to} back from release {found.live} to {target}"
 
 
@@ -121,54 +104,39 @@ def _asked_as_live(found: Inventory, record: Record) -> Record:
     return replace(record, site_origin=origin or None, has_api_url="api_url" in settings)
 
 
-def _release_before(destination: Destination, found: Inventory) -> str:
-    once_live = {record.previous for record in found.records.values()}
-    for release_id in found.earlier():
-        # Past a damaged record the order is a guess, which may fall on an unfinished upload.
-        if release_id in once_live or _is_whole(destination, found, release_id):
-            return release_id
-    return ""
+def _release_before(found: Inventory) -> str:
+    # Past a damaged record the order is a guess, which may fall on an unfinished upload.
+    whole = {record.previous for record in found.records.values()} | found.settings.keys()
+    return next((release_id for release_id in found.earlier() if release_id in whole), "")
 
 
-def _deliver(destination: Destination, release: Path, record: Record, before: Inventory) -> None:
+def _deliver(
+    destination: Destination, before: Inventory, release: Path, record: Record, settings: bytes
+) -> None:
+    """The settings go last, so a release that has none is one whose upload never finished."""
+    reachable = [before.live, *before.earlier()]
+    # What a killed or overtaken publish left may take up the room that this one needs.
+    _prune(destination, before, kept={*reachable, *before.settings})
     try:
-        destination.upload(release)
-        switch_in_turn(destination, before, release.name)
+        destination.upload(release, record.encode())
+        make_live(destination, before.turn, release.name, {SETTINGS_FILE: settings})
     except BaseException:
         with suppress(QuothError, OSError):
             # A switch may have worked even though its connection broke.
-            now = read_inventory(destination, before.name)
+            now = read_inventory(destination)
             if release.name not in (now.live, *now.earlier()):
                 destination.remove(record.paths(release.name))
         raise
+    _prune(destination, before, kept=set(reachable[: KEPT_RELEASES - 1]))
 
 
-def _remove_unfinished(destination: Destination, before: Inventory) -> None:
-    """What a killed or overtaken publish left may take up the room that this one needs."""
-    for name in sorted(before.records.keys() - {before.live, *before.earlier()}):
-        with suppress(QuothError, OSError):  # Pruning tries again, and warns.
-            if not _is_whole(destination, before, name):
-                destination.remove(before.records[name].paths(name))
-
-
-def _is_whole(destination: Destination, found: Inventory, release_id: str) -> bool:
-    return destination.has(found.records[release_id].paths(release_id))
-
-
-def _prune(destination: Destination, before: Inventory) -> None:
-    """Keep what a rollback can reach."""
-    kept = [before.live, *before.earlier()][: KEPT_RELEASES - 1]
-    doomed = [
-        path
-        for release_id, record in before.records.items()
-        if release_id not in kept
-        for path in record.paths(release_id)
-    ]
+def _prune(destination: Destination, found: Inventory, kept: set[str]) -> None:
+    doomed = sorted(found.records.keys() - kept)
     try:
         if doomed:
-            destination.remove(doomed)
+            destination.remove([path for old in doomed for path in found.records[old].paths(old)])
     except (QuothError, OSError) as error:
-        logger.warning("The new release is live, but old ones could not be removed: %s", error)
+        logger.warning("Old releases could not be removed, which stops nothing: %s", error)
 
 
 def _precompress(site: Path) -> None:
@@ -186,14 +154,14 @@ def _precompress(site: Path) -> None:
             task.result()
 
 
-def _carry_settings(home: Home, release: Path) -> None:
+def _carried_settings(home: Home) -> bytes:
     """So that the caps an owner set while trying Quoth also hold where it is served."""
     written = read_toml(home.folder / SETTINGS_FILE)
     public = {name: value for name, value in written.items() if name not in PRIVATE}
-    (release / SETTINGS_FILE).write_bytes((SETTINGS_STAMP + tomli_w.dumps(public)).encode())
     if left := sorted(written.keys() & {"redis_url", "secret"}):
         logger.warning(
             "A release carries no secrets. Set %s in the destination's own .env or %s.",
             " and ".join(left),
             SETTINGS_FILE,
         )
+    return (SETTINGS_STAMP + tomli_w.dumps(public)).encode()

@@ -10,49 +10,58 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
 from quoth.errors import QuothError
-from quoth.publishing.destinations import TURN, Destination
+from quoth.home import CURRENT, RELEASES
+from quoth.publishing.destinations import TURN, Destination, Link
 from quoth.publishing.inventory import Inventory, read_inventory
 
 
 @contextmanager
-def take_turn(destination: Destination, name: str) -> Iterator[Inventory]:
+def take_turn(destination: Destination) -> Iterator[Inventory]:
     """Gives what the destination holds, none of which another can still make live.
 
     Raises QuothError if the turn was lost before the work was done.
     """
     token = secrets.token_hex(8)
-    destination.claim(token)
+    own = f"{TURN}-{token}"
+    # The empty file makes the folder outlast the turn, so that TURN never dangles.
+    link = Link(own.rpartition("/")[2])
+    destination.put({f"{own}/{token}": Link("../.."), f"{own}/kept": b"", TURN: link})
     try:
-        found = read_inventory(destination, name)
+        found = read_inventory(destination)
         if found.turn != token:
-            raise _overtaken(name)
+            raise _overtaken(destination)
         _clear(destination, found.past_turns)
         yield found
     except (QuothError, OSError):
-        if _is_lost(destination, name, token):
-            raise _overtaken(name) from None
+        if _is_lost(destination, token):
+            raise _overtaken(destination) from None
         raise
     finally:
-        _clear(destination, [f"{TURN}-{token}/{token}"])
+        _clear(destination, [f"{own}/{token}"])
 
 
-def switch_in_turn(destination: Destination, found: Inventory, release_id: str) -> None:
-    destination.switch(release_id, found.turn)
-    # Out of turn, rsync may make the path afresh in the other's folder, and report success.
-    if read_inventory(destination, found.name).live != release_id:
-        raise _overtaken(found.name)
+def make_live(
+    destination: Destination, token: str, release_id: str, written: dict[str, bytes]
+) -> None:
+    """Write these files into the release, and then switch to it. Raises QuothError."""
+    root, release = f"{TURN}/{token}", f"{RELEASES}/{release_id}"
+    destination.put({f"{root}/{release}/{name}": content for name, content in written.items()})
+    destination.put({f"{root}/{CURRENT}": Link(release)})
+    # Out of turn, those paths are made afresh in the other's folder, where they do nothing.
+    if read_inventory(destination).live != release_id:
+        raise _overtaken(destination)
 
 
-def _is_lost(destination: Destination, name: str, token: str) -> bool:
+def _is_lost(destination: Destination, token: str) -> bool:
     with suppress(QuothError, OSError):
-        return read_inventory(destination, name).turn != token
+        return read_inventory(destination).turn != token
     return False
 
 
-def _overtaken(name: str) -> QuothError:
+def _overtaken(destination: Destination) -> QuothError:
     return QuothError(
-        f"Another publish or rollback to {name} began after this one, and takes its place. "
-        "If this one should be live, run it again."
+        f"Another publish or rollback to {destination.name} began after this one, and takes its "
+        "place. If this one should be live, run it again."
     )
 
 
