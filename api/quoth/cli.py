@@ -129,7 +129,7 @@ def serve(dest: Path | str | None, host: str, port: int, workers: int, watch: bo
         if watch:
             from quoth.publishing.pelican.watch import rebuilding
 
-            stack.enter_context(rebuilding(home))
+            stack.enter_context(rebuilding(home, main))
         elif isinstance(dest, Path):
             _warn_of_key_left_behind(home)
         follow = dest if isinstance(dest, str) else ""
@@ -273,14 +273,14 @@ def report(
     _say(asyncio.run(write_report(home, notices, wanted, now)))
 
 
-def main() -> None:
+def main(arguments: list[str] | None = None) -> None:
     start_logging()
     # Python would search all that is left for cycles several times, just before it all goes.
     atexit.register(gc.freeze)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # Not every terminal has every character.
     try:
-        quoth(prog_name="quoth")
+        quoth(arguments, prog_name="quoth")
     except QuothError as error:
         sys.exit(f"Error: {inert(str(error))}")
     except OSError as error:

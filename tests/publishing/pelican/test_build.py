@@ -270,17 +270,18 @@ def test_the_devserver_rebuilds_on_save_and_survives_a_bad_one(tmp_path, keep):
 
 
 @pytest.mark.parametrize("how", ["Ctrl-C", "kill -9"])
-def test_the_next_build_waits_for_a_save_and_leaves_with_the_devserver(tmp_path, keep, how):
+def test_no_process_outlasts_the_devserver(tmp_path, keep, how):
     server = keep(ProcessServer(site(tmp_path), "--watch"))
-    (waiting,) = psutil.Process(server.process.pid).children()
+    waiting = psutil.Process(server.process.pid).children()
+    assert waiting
     if how == "Ctrl-C":
-        until(lambda: waiting.status() == psutil.STATUS_SLEEPING)
         os.killpg(server.process.pid, signal.SIGINT)
     else:
         server.process.kill()
     server.process.wait(30)
-    with suppress(psutil.NoSuchProcess):
-        until(lambda: waiting.status() == psutil.STATUS_ZOMBIE)
+    for process in waiting:
+        with suppress(psutil.NoSuchProcess):
+            until(lambda process=process: process.status() == psutil.STATUS_ZOMBIE)
     assert server.log.count("Built ") == 1 and "Traceback" not in server.log
 
 

@@ -1,4 +1,5 @@
-from quoth.publishing.pelican.converted import CONVERTED, FOLDER_VARIABLE
+from quoth.home import WATCHING_VARIABLE
+from quoth.publishing.pelican.converted import CONVERTED
 from tests.support.sites import post, run, snapshot, write
 
 KEPT = f".quoth/{CONVERTED}"
@@ -23,7 +24,7 @@ def makeExtension():
 
 def build(folder, files):
     write(folder, files)
-    run(folder, "build", env={FOLDER_VARIABLE: str(folder / KEPT)})
+    run(folder, "build", env={WATCHING_VARIABLE: "1"})
     return snapshot(folder / "output")
 
 

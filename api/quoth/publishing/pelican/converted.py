@@ -19,14 +19,11 @@ import pelican.readers as readers
 from msgspec import json
 
 from quoth import files
+from quoth.home import WATCHING_VARIABLE
 
 # In the state folder. The prefix makes it one of STATE_NAMES, so that it is never served.
+# It lasts as long as one `--watch`, so no upgrade finds anything stale in it.
 CONVERTED = ".quoth-converted"
-# Names a folder that lasts as long as one `--watch`, so no upgrade finds anything stale in it.
-FOLDER_VARIABLE = "_QUOTH_CONVERTED_FOLDER"
-
-# Pelican makes its own readers, and passes them no state but its settings.
-_used: set[Path] = set()
 
 
 @contextmanager
@@ -35,22 +32,38 @@ def reusing_markdown(state_dir: Path) -> Iterator[None]:
 
     A run that succeeds erases all that it did not use: earlier saves, and pages that are gone.
     """
+    folder, used = state_dir / CONVERTED, set[Path]()
+    if WATCHING_VARIABLE not in os.environ:
+        shutil.rmtree(folder, ignore_errors=True)  # A server that was killed has left it behind.
+        yield
+        return
+
+    # Pelican gives templates a reader's class name, so this has the name of the one it replaces.
+    class MarkdownReader(readers.MarkdownReader):  # type: ignore[misc]
+        def read(self, source_path: str) -> Any:
+            if not (recipe := _recipe(self.settings)):
+                return super().read(source_path)
+            source = Path(source_path).read_bytes()
+            kept = folder / hashlib.sha256(recipe + source).hexdigest()
+            used.add(kept)
+            try:
+                html, fields = json.decode(kept.read_bytes())
+            except (OSError, ValueError):
+                html, fields = _Unprocessed(self.settings).read(source_path)
+                # It may have been saved again meanwhile.
+                if Path(source_path).read_bytes() == source:
+                    files.replace(kept, json.encode([html, fields]))
+            return html, {name: self.process_metadata(name, text) for name, text in fields.items()}
 
     def install(found: Any) -> None:
-        if FOLDER_VARIABLE in os.environ:
-            classes = found.reader_classes
-            stock = [name for name in classes if classes[name] is readers.MarkdownReader]
-            classes.update(dict.fromkeys(stock, MarkdownReader))
+        classes = found.reader_classes
+        stock = [name for name in classes if classes[name] is readers.MarkdownReader]
+        classes.update(dict.fromkeys(stock, MarkdownReader))
 
-    _used.clear()
     with signals.readers_init.connected_to(install):
         yield
-    if FOLDER_VARIABLE in os.environ:
-        for file in set(Path(os.environ[FOLDER_VARIABLE]).glob("*")) - _used:
-            file.unlink(missing_ok=True)
-    else:
-        # A server that was killed has left it behind.
-        shutil.rmtree(state_dir / CONVERTED, ignore_errors=True)
+    for file in set(folder.glob("*")) - used:
+        file.unlink(missing_ok=True)
 
 
 class _Unprocessed(readers.MarkdownReader):  # type: ignore[misc]
@@ -58,25 +71,6 @@ class _Unprocessed(readers.MarkdownReader):  # type: ignore[misc]
 
     def process_metadata(self, name: str, value: Any) -> Any:
         return value
-
-
-# Pelican gives templates a reader's class name, so this has the name of the one it replaces.
-class MarkdownReader(readers.MarkdownReader):  # type: ignore[misc]
-    def read(self, source_path: str) -> Any:
-        recipe = _recipe(self.settings)
-        if recipe is None:
-            return super().read(source_path)
-        source = Path(source_path).read_bytes()
-        kept = Path(os.environ[FOLDER_VARIABLE], hashlib.sha256(recipe + source).hexdigest())
-        _used.add(kept)
-        try:
-            content, fields = json.decode(kept.read_bytes())
-        except (OSError, ValueError):
-            content, fields = _Unprocessed(self.settings).read(source_path)
-            # It may have been saved again meanwhile.
-            if Path(source_path).read_bytes() == source:
-                files.replace(kept, json.encode([content, fields]))
-        return content, {name: self.process_metadata(name, text) for name, text in fields.items()}
 
 
 def _recipe(settings: dict[str, Any]) -> bytes | None:
