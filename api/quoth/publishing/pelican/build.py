@@ -37,7 +37,6 @@ def build(home: Home) -> tuple[Built, str]:
     """Build into OUTPUT_PATH and index. On any failure the last good site and index stay."""
     settings = for_preview(read_config(home.folder / PELICAN_CONFIG), home)
     output = Path(settings["OUTPUT_PATH"])
-    home.state_dir.mkdir(parents=True, exist_ok=True)
     with FileLock(home.state_dir / "build.lock"), TemporaryDirectory() as staging:
         with reusing_markdown(home.state_dir):
             run = run_pelican(settings, Path(staging))

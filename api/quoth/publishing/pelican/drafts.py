@@ -9,11 +9,9 @@ from pathlib import Path
 from typing import Any
 
 from blinker import NamedSignal
-from pelican.contents import Article, Page
+from pelican.contents import Article
 
-from quoth import files
 from quoth.publishing.draft_files import Mentions, markup_of, only_drafts_use, whole_of
-from quoth.publishing.pelican.front_matter import header
 from quoth.publishing.pelican.run import PelicanRun
 
 # Metadata that is words, and never a file's address.
@@ -27,17 +25,10 @@ _TELLING_WORDS = 8
 
 def drafts_files(run: PelicanRun) -> list[str]:
     """The static files in the output that no one but drafts uses."""
-    static: dict[str, list[str]] = {}
-    for source, file in run.generators[0].context["static_content"].items():
-        target = Path(file.save_as).as_posix()
-        static[target] = [source]
-        # `{static}` can name a whole folder.
-        for path in files.walk(run.output / target):
-            static[f"{target}/{path}"] = [f"{source}/{path}", source]
     posts = _posts(run)
     drafts = [_mentions(post, markup_of) for post in posts if post.status == "draft"]
     published = (_mentions(post, whole_of) for post in posts if post.status != "draft")
-    return only_drafts_use(run.output, run.base_path, static, drafts, published)
+    return only_drafts_use(run.output, run.base_path, run.static_files(), drafts, published)
 
 
 def former_pages(run: PelicanRun, output: Path, unknown: set[str], feeds: set[str]) -> set[str]:
@@ -67,25 +58,17 @@ def former_pages(run: PelicanRun, output: Path, unknown: set[str], feeds: set[st
 
 def _posts(run: PelicanRun) -> list[Any]:
     """Every article and page. Pelican forgets a skipped one, so that is read again, as a draft."""
-    generator, settings = run.generators[0], run.settings
+    generator = run.generators[0]
     known = generator.context["generated_content"]
-    posts = [post for post in known.values() if post is not None]
     as_draft = NamedSignal("quoth_as_draft")
     as_draft.connect(lambda _, metadata: metadata.update(status="draft"), weak=False)
-    for kind, content_class in (("ARTICLE", Article), ("PAGE", Page)):
-        paths = generator.get_files(settings[f"{kind}_PATHS"], settings[f"{kind}_EXCLUDES"])
-        posts += [
-            generator.readers.read_file(
-                generator.path,
-                path,
-                content_class,
-                context=generator.context,
-                context_signal=as_draft,
-            )
-            for path in paths
-            if path not in known and header(Path(generator.path, path)).get("status") == "skip"
-        ]
-    return posts
+    return run.posts + [
+        generator.readers.read_file(
+            generator.path, path, kind, context=generator.context, context_signal=as_draft
+        )
+        for path, kind in run.sources()
+        if path not in known and run.is_skipped(Path(generator.path, path))
+    ]
 
 
 def _as_published(post: Any) -> Any:

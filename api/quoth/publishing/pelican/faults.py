@@ -6,6 +6,7 @@ import traceback
 from pathlib import Path
 
 from quoth.home import PELICAN_CONFIG
+from quoth.pages.urls import is_html
 from quoth.publishing.pelican.front_matter import why_dropped
 from quoth.publishing.pelican.run import PelicanRun
 from quoth.terminal import counted, one_line
@@ -31,8 +32,9 @@ def faults_of(run: PelicanRun, errors: list[str], plugin_errors: list[str]) -> l
             f'own, name it in {PELICAN_CONFIG}, such as PATH = "posts".'
         )
     faults += [
-        f"{_named(run, source)} has a title that gives no file name. Add a `Slug:` line."
-        for source in run.nameless()
+        f"{_named(run, post.source_path)} has a title that gives no file name. Add a `Slug:` line."
+        for path, post in run.written.items()
+        if post and "/.htm" in f"/{path}"
     ]
     return faults + [
         f"{_named(run, source)} is marked as a draft or as hidden in a way that Pelican does not "
@@ -59,8 +61,9 @@ def why_not_started(error: Exception) -> str:
 def why_stopped(run: PelicanRun, error: Exception) -> str:
     # The folder is a temporary one, which means nothing to the owner.
     message = f"{type(error).__name__}: {error}{_place(error)}".replace(f"{run.output}{os.sep}", "")
-    if (clash := _OVERWRITTEN.search(message)) and (sources := run.sources_of(clash[1])):
-        names = [_named(run, source) for source in sources]
+    clash = _OVERWRITTEN.search(message)
+    if clash and (posts := [p for p in run.posts if Path(p.save_as or "") == Path(clash[1])]):
+        names = sorted(_named(run, post.source_path) for post in posts)
         if len(names) == 1:
             names.append("a page that Pelican makes, such as a list of articles,")
         return (
@@ -72,7 +75,8 @@ def why_stopped(run: PelicanRun, error: Exception) -> str:
 
 def _dropped(run: PelicanRun, source: Path, errors: list[str]) -> str:
     name = source.relative_to(run.settings["PATH"])
-    if run.is_static_page(name):
+    static = [folder for folder in map(Path, run.settings["STATIC_PATHS"]) if folder.name]
+    if is_html(name.name) and any(map(name.is_relative_to, static)):
         return (
             f"{_named(run, source)} would be dropped: Pelican takes it for a post, and so does not "
             'copy it. Add its folder to ARTICLE_EXCLUDES, or set READERS = {"html": None}.'

@@ -7,7 +7,7 @@ import os
 import re
 from pathlib import Path
 
-from pydantic import BaseModel
+import msgspec
 
 from quoth import files
 from quoth.errors import QuothError
@@ -30,11 +30,8 @@ _SELECTING = re.compile(
 logger = logging.getLogger("quoth")
 
 
-class _Stamp(BaseModel):
+class _Record(msgspec.Struct):
     format: int = _FORMAT
-
-
-class _Record(_Stamp):
     outputs: dict[str, list[str]] = {}  # By output folder, every file that `quoth build` wrote.
     # Pelican's pages and feeds with their digests, by output folder, content folder and selection.
     rendered: dict[str, dict[str, str]] = {}
@@ -67,8 +64,7 @@ def update_output(run: PelicanRun, output: Path) -> None:
 def sweep_output(run: PelicanRun) -> None:
     """After Pelican ran alone, delete the pages that it no longer makes. Raises QuothError."""
     folder = _Folder(run, run.output)
-    static = run.generators[0].context["static_content"].values()
-    stale = folder.sweep(run.rendered | {Path(file.save_as).as_posix() for file in static})
+    stale = folder.sweep(run.rendered | run.static_files().keys())
     folder.note_rendered()
     folder.remember(set(folder.record.outputs.get(folder.key, [])) - stale)
 
@@ -137,7 +133,7 @@ class _Folder:
 
     def remember(self, paths: set[str]) -> None:
         self.record.outputs[self.key] = sorted(paths)
-        files.replace(self._file, json.dumps(self.record.model_dump()).encode())
+        files.replace(self._file, json.dumps(msgspec.structs.asdict(self.record)).encode())
 
 
 def _selection(run: PelicanRun) -> str:
@@ -153,10 +149,11 @@ def _read(file: Path, output: Path) -> _Record:
     if not file.exists():
         return _Record()
     try:
-        stored = json.loads(file.read_bytes())
-        if _Stamp.model_validate(stored).format != _FORMAT:
-            raise QuothError(f"{file} was written by a newer Quoth. Upgrade this one.")
-        return _Record.model_validate(stored)
+        # Only the standard library's JSON can hold a file name that is not UTF-8.
+        match stored := json.loads(file.read_bytes()):
+            case {"format": int(version)} if version > _FORMAT:
+                raise QuothError(f"{file} was written by a newer Quoth. Upgrade this one.")
+        return msgspec.convert(stored, _Record)
     except ValueError:
         raise QuothError(
             f"{file} is empty or damaged. Delete it and build again. It listed what earlier builds "

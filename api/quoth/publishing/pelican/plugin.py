@@ -17,7 +17,6 @@ from quoth.home import WATCHING_VARIABLE, Home
 from quoth.pages.urls import is_html
 from quoth.publishing.button import CORNER_STYLESHEET, has_corner, write_corner_stylesheet
 from quoth.publishing.finish import add_button_to, finish_pelican, go_live
-from quoth.publishing.pelican.front_matter import header, standing
 from quoth.publishing.pelican.outline import menu_entry, outline, teaser
 from quoth.publishing.pelican.output import sweep_output
 from quoth.publishing.pelican.run import PelicanRun, site_path
@@ -97,13 +96,7 @@ def _read(generators: list[Any]) -> None:
                 getattr(generator, name, []).clear()
             # Pelican forgets a skipped post, and then copies its source like any other file.
             static = getattr(generator, "staticfiles", [])
-            static[:] = [file for file in static if not _is_skipped_post(generator, file)]
-
-
-def _is_skipped_post(generator: Any, file: Any) -> bool:
-    source = Path(file.source_path)
-    is_post = source.suffix[1:] in generator.readers.extensions
-    return is_post and header(source).get("status") == "skip"
+            static[:] = [file for file in static if not run.is_skipped(Path(file.source_path))]
 
 
 def _rendered(path: str, **_: Any) -> None:
@@ -126,7 +119,7 @@ def _written(path: str, context: dict[str, Any]) -> None:
     if not hasattr(run.written.get(name), "override_save_as"):
         matching = (c for c in contents if Path(getattr(c, "save_as", None) or "") == own)
         run.written[name] = next(matching, None)
-    if (content := run.written[name]) and (kind := standing(content)) != "indexed":
+    if (content := run.written[name]) and (kind := run.standing(content)) != "indexed":
         # So that `quoth index` and `quoth publish --from`, which see only HTML, know it too.
         mark = IGNORE_ATTRIBUTE if kind == "withheld" else DRAFT_MARK
         page = _BODY.sub(rb"\g<0> " + mark.encode(), page, count=1)
@@ -143,10 +136,12 @@ def _written(path: str, context: dict[str, Any]) -> None:
 
 def _add_static_buttons(run: PelicanRun) -> None:
     """Pelican sends no signal for a file that it only copies."""
-    for name in run.static_pages():
-        run.written.setdefault(name, None)
-        button = run.button.on(name)
-        _style_corner(run, add_button_to(run.output / name, button, run.root_from(name)))
+    for name, (source, *_) in run.static_files().items():
+        file, original = run.output / name, Path(run.settings["PATH"], source)
+        # In a site that is built into its own folder, the file is the owner's original.
+        if is_html(name) and file.is_file() and file.resolve() != original.resolve():
+            run.written.setdefault(name, None)
+            _style_corner(run, add_button_to(file, run.button.on(name), run.root_from(name)))
 
 
 def _style_corner(run: PelicanRun, page: bytes) -> None:

@@ -8,7 +8,7 @@ from urllib.parse import quote, urlsplit
 
 from jinja2 import TemplateNotFound
 from markupsafe import Markup
-from pelican.contents import Article
+from pelican.contents import Article, Page
 
 from quoth import files
 from quoth.ask_frame import SLOT
@@ -17,7 +17,7 @@ from quoth.indexing.store import Site
 from quoth.labels import labels_for
 from quoth.pages.urls import is_html, url_of
 from quoth.publishing.button import Button, relative_root
-from quoth.publishing.pelican.front_matter import standing
+from quoth.publishing.pelican.front_matter import Standing, header, standing
 from quoth.reading.reader import Entry, split_starters
 from quoth.reading.survey import is_included
 from quoth.settings import origin_of
@@ -36,6 +36,7 @@ class PelicanRun:
     written: dict[str, Any] = field(default_factory=dict)
     # Every file made from posts or templates, feeds included.
     rendered: set[str] = field(default_factory=set)
+    _standings: dict[Any, Standing] = field(default_factory=dict)
 
     @property
     def output(self) -> Path:
@@ -48,6 +49,16 @@ class PelicanRun:
     @property
     def button(self) -> Button:
         return Button.of(self.home.settings, self.base_path, self.settings["DEFAULT_LANG"])
+
+    @property
+    def posts(self) -> list[Any]:
+        """Every article and page that Pelican could read, but those that it skips."""
+        return list(filter(None, self.generators[0].context["generated_content"].values()))
+
+    def standing(self, post: Any) -> Standing:
+        if post not in self._standings:
+            self._standings[post] = standing(post)
+        return self._standings[post]
 
     def root_from(self, output_file: str) -> str:
         relative = self.settings["RELATIVE_URLS"]
@@ -68,34 +79,42 @@ class PelicanRun:
         return [
             _entry(path, content) if content else Entry(path, url_of(path), vouched=True)
             for path, content in sorted(self.written.items())
-            if (standing(content) == "indexed" if content else is_included(path, self.home))
+            if (self.standing(content) == "indexed" if content else is_included(path, self.home))
         ]
 
     def unheard_drafts(self) -> list[str]:
         """The source files of posts that went live, though their author did not mean them to."""
-        contents = self.generators[0].context["generated_content"].values()
-        return sorted(
-            content.source_path
-            for content in contents
-            if content is not None and standing(content) == "unheard"
-        )
+        return sorted(post.source_path for post in self.posts if self.standing(post) == "unheard")
+
+    def sources(self) -> list[tuple[str, type]]:
+        """Each file where Pelican looks for posts, whatever its extension, and what it would be."""
+        generator, settings = self.generators[0], self.settings
+        return [
+            (path, kind)
+            for name, kind in (("ARTICLE", Article), ("PAGE", Page))
+            for path in generator.get_files(
+                settings[f"{name}_PATHS"], settings[f"{name}_EXCLUDES"], extensions=False
+            )
+        ]
+
+    def is_skipped(self, source: Path) -> bool:
+        is_post = source.suffix[1:] in self.generators[0].readers.extensions
+        return is_post and header(source).get("status") == "skip"
 
     def dropped(self) -> list[Path]:
         """The source files that Pelican could not read, or passed over for their name."""
-        generator, settings = self.generators[0], self.settings
+        generator = self.generators[0]
         failed = [
             path for path, read in generator.context["generated_content"].items() if read is None
         ]
         known = tuple(f".{extension}" for extension in generator.readers.extensions)
-        for kind in ("ARTICLE", "PAGE"):
-            paths, excludes = settings[f"{kind}_PATHS"], settings[f"{kind}_EXCLUDES"]
-            failed += [
-                path
-                for path in generator.get_files(paths, exclude=excludes, extensions=False)
-                if path.lower().endswith(known)
-                and not path.endswith(known)
-                and path not in generator.context["static_content"]
-            ]
+        failed += [
+            path
+            for path, _ in self.sources()
+            if path.lower().endswith(known)
+            and not path.endswith(known)
+            and path not in generator.context["static_content"]
+        ]
         others = self.non_posts()
         sources = {Path(generator.path, p) for p in failed if Path(p).as_posix() not in others}
         # Editors and macOS leave locks and metadata beside a post, with its extension.
@@ -109,35 +128,16 @@ class PelicanRun:
         )
         return {Path(os.path.relpath(path, self.settings["PATH"])).as_posix() for path in paths}
 
-    def is_static_page(self, source: Path) -> bool:
-        """Whether STATIC_PATHS singles out this HTML file, named from the content folder."""
-        folders = [folder for folder in map(Path, self.settings["STATIC_PATHS"]) if folder.name]
-        return is_html(source.name) and any(map(source.is_relative_to, folders))
-
-    def static_pages(self) -> list[str]:
-        """The HTML files that Pelican copied to the output."""
-        paths = []
-        for file in self.generators[0].context["static_content"].values():
+    def static_files(self) -> dict[str, list[str]]:
+        """What Pelican copied, by output path: its source, then any folder that it came with."""
+        sources = {}
+        for source, file in self.generators[0].context["static_content"].items():
             target = Path(file.save_as).as_posix()
-            # In a site that is built into its own folder, this is the owner's original.
-            if (self.output / target).resolve() != Path(file.source_path).resolve():
-                # `{static}` can name a whole folder.
-                paths += [target, *(f"{target}/{p}" for p in files.walk(self.output / target))]
-        return [path for path in paths if is_html(path) and (self.output / path).is_file()]
-
-    def sources_of(self, path: str) -> list[str]:
-        """The source files of the posts that are saved at this path of the output."""
-        contents = self.generators[0].context["generated_content"].values()
-        return sorted(
-            content.source_path
-            for content in contents
-            if content is not None and Path(content.save_as or "") == Path(path)
-        )
-
-    def nameless(self) -> list[str]:
-        """The source files whose title gave an empty slug, and so a hidden file."""
-        contents = (content for path, content in self.written.items() if "/.htm" in f"/{path}")
-        return [content.source_path for content in contents if content is not None]
+            sources[target] = [source]
+            # `{static}` can name a whole folder.
+            for path in files.walk(self.output / target):
+                sources[f"{target}/{path}"] = [f"{source}/{path}", source]
+        return sources
 
     def _frame(self) -> str:
         generator = self.generators[0]
