@@ -2,6 +2,7 @@ import pytest
 
 from quoth.home import Home
 from quoth.pages.passages import split_passages
+from quoth.reading import records
 from quoth.reading.reader import Entry, read_document
 from quoth.reading.site.dates import settle_dates
 from quoth.reading.site.owners import settle_owners
@@ -118,7 +119,11 @@ def test_a_title_that_every_page_has_gives_way_to_the_pages_heading(read, tmp_pa
     ],
     ids=["nesting", "selector"],
 )
-def test_a_page_that_takes_too_long_is_named_and_holds_up_no_other(read, slow):
+def test_a_page_that_takes_too_long_is_named_and_holds_up_no_other(read, monkeypatch, slow):
+    monkeypatch.setattr(records, "_PAGE_S", 0.3)
+    monkeypatch.setattr(records, "_PAGE_S_PER_MB", 0)
+    # Only a forked worker has the patches.
+    monkeypatch.setattr("threading.active_count", lambda: 1)
     texts, skipped = read({"a": slow, "cups": page("cups", own("cups"))})
     assert list(texts) == ["cups"]
     assert "nest" in skipped["a.html"]
@@ -155,6 +160,13 @@ def test_posts_keep_the_one_sentence_that_they_all_say(read):
     pages = {f"a{n}": dated(f"Agenda {n}", body.format(n), n) for n in range(1, 21)}
     texts, _ = read(pages | {"pots": dated("Pots", f"<h1>Pots</h1><div>{own('pots')}</div>", 25)})
     assert len(holders(texts, "We meet in the hall.")) == 20
+
+
+def test_two_posts_that_say_the_same_on_different_days_are_no_copies(read):
+    body = "<main><h1>No market</h1><p>There is no market this week.</p></main>"
+    days = {"first": 4, "second": 11, "print/second": 11}
+    texts, skipped = read({name: dated("No market", body, day) for name, day in days.items()})
+    assert (list(texts), list(skipped)) == (["first", "second"], ["print/second.html"])
 
 
 def test_what_only_some_pages_end_with_is_their_authors(read):

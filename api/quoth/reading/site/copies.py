@@ -15,12 +15,14 @@ _COPIED_SHARE = 0.7
 def find_copies(documents: list[Document], site: SiteMap, site_url: str) -> dict[str, Document]:
     """The page to keep in place of each copy, by the copy's path."""
     originals = _by_canonical(documents, site, site_url)
-    firsts: dict[object, Document] = {}
+    alike: defaultdict[object, list[Document]] = defaultdict(list)
     for page in sorted(documents, key=lambda page: (page.path.count("/"), len(page.path))):
         if page.path not in originals:
-            content = (edition_of(page), page.title, *(block.text for block in _body(page)))
-            if firsts.setdefault(content, page) is not page:
-                originals[page.path] = firsts[content]
+            firsts = alike[edition_of(page), page.title, *(block.text for block in _body(page))]
+            if first := next((each for each in firsts if not _days_differ(each, page)), None):
+                originals[page.path] = first
+            else:
+                firsts.append(page)
     return {copy: originals.get(kept.path, kept) for copy, kept in originals.items()}
 
 
@@ -68,6 +70,11 @@ def by_edition(documents: list[Document]) -> list[list[Document]]:
     for page in documents:
         editions[edition_of(page)].append(page)
     return list(editions.values())
+
+
+def _days_differ(one: Document, other: Document) -> bool:
+    """Two posts may say just the same, such as that there is no market this week."""
+    return bool(one.date and other.date) and one.date[:10] != other.date[:10]
 
 
 def _body(document: Document) -> list[Block]:
