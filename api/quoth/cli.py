@@ -16,6 +16,7 @@ from urllib.parse import urlsplit
 
 import click
 
+from quoth.collector import collect_seldom
 from quoth.errors import QuothError
 from quoth.home import Home
 from quoth.publishing.repository import warn_of_unignored_keys
@@ -86,9 +87,10 @@ def index(site: Path | str, add_button: bool, listing: bool) -> None:
             raise click.UsageError(
                 "Paste what `quoth button` prints into a hosted site's template."
             )
-        built, summary = index_hosted(home, site)
+        reading, summary = index_hosted(home, site)
+        survey = reading.survey
         if listing:
-            _list(built.survey)
+            _list(survey)
     else:
         from quoth.publishing.finish import finish_folder, go_live
         from quoth.reading.survey import survey_folder
@@ -100,7 +102,7 @@ def index(site: Path | str, add_button: bool, listing: bool) -> None:
         summary = go_live(home, built, site)
     if listing and home.settings.other_sites:
         _list_other_sites(home)
-    _report_build(built.survey, summary[0].upper() + summary[1:], started)
+    _report_build(survey, summary[0].upper() + summary[1:], started)
 
 
 @quoth.command()
@@ -277,6 +279,7 @@ def main(arguments: list[str] | None = None) -> None:
     start_logging()
     # Python would search all that is left for cycles several times, just before it all goes.
     atexit.register(gc.freeze)
+    collect_seldom()
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # Not every terminal has every character.
     try:

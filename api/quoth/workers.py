@@ -18,6 +18,7 @@ from multiprocessing.connection import Connection, wait
 from multiprocessing.process import BaseProcess
 from typing import Any, TypeVar
 
+from quoth.collector import collect_seldom
 from quoth.errors import QuothError
 
 T = TypeVar("T")
@@ -26,7 +27,6 @@ T = TypeVar("T")
 JOBS_PER_WORKER = 50
 _MOST_WORKERS = 8
 _LONGEST_JOB_S = 600
-_ALLOCATIONS_PER_COLLECTION = 50_000
 
 
 @dataclass(frozen=True)
@@ -135,7 +135,7 @@ def _work(
     signal.signal(signal.SIGPROF, signal.SIG_DFL)
     # A tree is freed only by the collector, which then need not visit what the parent made.
     gc.freeze()
-    gc.set_threshold(_ALLOCATIONS_PER_COLLECTION)
+    collect_seldom()
     gc.enable()
     with suppress(BrokenPipeError):
         for job in jobs:

@@ -17,12 +17,13 @@ from filelock import FileLock
 from msgspec import json
 
 from quoth import files
+from quoth.collector import collector_paused
 from quoth.home import CURRENT, INDEXES, Home
 from quoth.indexing.analysis import analyses
 from quoth.indexing.meaning.vectors import write_vectors
 from quoth.indexing.store import SCHEMA, STORE_FILE, Page, Site
 from quoth.pages.cache import Form, Shelf, open_cache
-from quoth.pages.model import Document, collector_paused
+from quoth.pages.model import Document
 from quoth.pages.urls import page_key
 from quoth.terminal import one_line, progress
 

@@ -1,8 +1,5 @@
 """The shapes that a page takes on its way into the index."""
 
-import gc
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass, field, fields
 from enum import IntEnum
 from typing import Any
@@ -166,19 +163,6 @@ class Document(Facts):
     cards: list[Card] = field(default_factory=list)
     pdf_links: list[tuple[str, str]] = field(default_factory=list)  # Their words and targets.
     crowd: int = 0  # Of a PDF: about how many are like it, itself included.
-
-
-@contextmanager
-def collector_paused() -> Iterator[None]:
-    """Indexing makes millions of these objects and few cycles, so collecting only costs time."""
-    gc.disable()
-    try:
-        yield
-    finally:
-        # This moves them to the oldest generation, so that the next collection passes them by.
-        gc.freeze()
-        gc.unfreeze()
-        gc.enable()
 
 
 class Skipped(Exception):

@@ -11,11 +11,12 @@ from pathlib import Path
 from selectolax.lexbor import LexborHTMLParser, SelectolaxError
 
 from quoth import files
+from quoth.collector import collector_paused
 from quoth.editions.finding import settle_editions
 from quoth.errors import QuothError
 from quoth.home import Home
 from quoth.pages.cache import Form, Shelf, open_cache
-from quoth.pages.model import Document, Skipped, collector_paused
+from quoth.pages.model import Document, Skipped
 from quoth.pages.skips import EXCLUDED, UNLINKED
 from quoth.pages.urls import is_elsewhere, is_html, is_pdf, url_of
 from quoth.reading.html.facts import read_front

@@ -11,6 +11,7 @@ from urllib.parse import urlsplit
 from quoth.answering.assistant import Assistant
 from quoth.answering.services import Services
 from quoth.ask_frame import notice, stylesheet
+from quoth.collector import reclaim
 from quoth.errors import QuothError
 from quoth.home import RELEASE_RECORD, Home
 from quoth.hosted.status import read_status
@@ -21,6 +22,8 @@ from quoth.terminal import counted
 from quoth.web.colours import owners_colours
 from quoth.web.hosts import Hosts
 from quoth.web.page_texts import PageTexts
+
+_RECLAIM_AFTER_S = 10  # By then most answers from it have ended.
 
 logger = logging.getLogger("quoth")
 
@@ -136,5 +139,7 @@ class Follower:
         try:
             self.served = await asyncio.to_thread(lambda: Served(Home.open(folder), services))
             logger.info("Now serving: %s", self.served.describe())
+            # The index before keeps its memory, and its deleted files, until it is collected.
+            asyncio.get_running_loop().call_later(_RECLAIM_AFTER_S, reclaim)
         except Exception as error:
             logger.error("Keeping the release before, as the new one did not open. %s", error)

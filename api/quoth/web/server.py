@@ -16,6 +16,7 @@ import uvicorn
 from starlette.types import ASGIApp
 from uvicorn.supervisors import Multiprocess
 
+from quoth.collector import collect_seldom
 from quoth.errors import QuothError
 from quoth.home import Home
 from quoth.hosted.bounds import Bounds
@@ -29,8 +30,6 @@ from quoth.web.streaming import GRACE_S
 from quoth.web.waiting import waiting_app
 
 _STALLED_READER_MS = 30_000
-# Imports make objects that stay, and a request to the model thousands that go with no collector.
-_OBJECTS_PER_COLLECTION = 10_000
 _UVICORN_OPTIONS: dict[str, Any] = {
     "ws": "none",
     "access_log": False,  # It would hold addresses, and questions in ?q=.
@@ -52,7 +51,6 @@ def serve(
     if not follow:
         home.current_index()  # Having nothing to serve matters more than a port that is taken.
     _allow_many_files()
-    gc.set_threshold(_OBJECTS_PER_COLLECTION)
     with _listen(host, port) as listener, ExitStack() as running:
         # A name such as localhost has been resolved by now.
         bound, port = listener.getsockname()[:2]
@@ -81,7 +79,7 @@ def serve(
 
 def _worker(folder: Path, on_loopback: bool, is_preview: bool) -> ASGIApp:
     start_logging()
-    gc.set_threshold(_OBJECTS_PER_COLLECTION)
+    collect_seldom()
     home = Home.open(folder)
     return _ready(App(home, on_loopback=on_loopback, is_preview=is_preview), home)
 

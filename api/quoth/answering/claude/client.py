@@ -8,6 +8,7 @@ import asyncio
 import os
 from collections.abc import Callable, Coroutine
 from contextlib import aclosing
+from functools import cache
 from urllib.parse import urlsplit
 
 import aiohttp
@@ -30,6 +31,8 @@ _REMEDIES = {
     404: "Check the model setting and ANTHROPIC_BASE_URL.",
     429: "The account's rate or spend limit is reached. Raise it in Anthropic's console.",
 }
+# Loading them takes longer than all the rest of making a client.
+_certificates = cache(httpx2.create_ssl_context)
 
 
 class Claude:
@@ -56,6 +59,7 @@ class Claude:
             open_telemetry=False,
             http_client=anthropic.DefaultAioHttpClient(
                 follow_redirects=False,
+                verify=_certificates(),
                 limits=httpx2.Limits(max_connections=0, keepalive_expiry=30),
             ),
         )
