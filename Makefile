@@ -24,9 +24,9 @@ devserver: .venv/base
 publish: .venv/base
 	$(BIN)/quoth publish $(if $(DEST),--to "$(DEST)")
 
-# Tests spend much of their time waiting on sockets, so one more process than cores is quicker.
+# Tests spend much of their time waiting on sockets, so more processes than cores are quicker.
 test: .venv/dev
-	$(BIN)/pytest --numprocesses $$(($$(getconf _NPROCESSORS_ONLN) + 1)) --maxprocesses 4
+	$(BIN)/pytest --numprocesses 4 --dist worksteal
 
 test-install: .venv/dev
 	$(BIN)/pytest tests/test_install.py -m unpinned

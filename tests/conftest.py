@@ -1,4 +1,9 @@
+import gc
+import multiprocessing.forkserver
 import os
+import re
+import shutil
+import threading
 import time
 from collections import Counter
 from contextlib import ExitStack, closing
@@ -31,6 +36,9 @@ settings.load_profile("seeded")
 # Tests run with the defaults, and those of one process share one loaded model. These folders do
 # not test what is found, and start hundreds of processes that would each load it.
 BY_WORDS = {"browser", "checking", "hosted", "limits", "pages", "publishing", "reading"}
+ONLY_FOR_SERVING = re.compile(
+    r"visitor_|daily_|price_|\w+_timeout_s|\w+_tokens|redis_url|secret|trusted_proxies"
+)
 
 
 @pytest.hookimpl(tryfirst=True)
@@ -91,16 +99,38 @@ def store(request):
     return {"redis_url": request.getfixturevalue("redis").url, "secret": "s" * 32}
 
 
+@pytest.fixture(scope="session")
+def indexed(tmp_path_factory):
+    """A folder with these pages indexed under these settings, made once, for tests to copy."""
+    folders = {}
+
+    def indexed(pages, settings):
+        kept = {name: value for name, value in settings.items() if not ONLY_FOR_SERVING.match(name)}
+        variables = sorted(item for item in os.environ.items() if item[0].startswith("QUOTH_"))
+        if (key := repr((pages, kept, variables))) not in folders:
+            folder = tmp_path_factory.mktemp("indexed")
+            configure(folder, **kept)
+            index_site(folder, pages, add_button=True)
+            folders[key] = folder
+        return folders[key]
+
+    return indexed
+
+
 @pytest.fixture
-def prepare(tmp_path, claude):
+def prepare(tmp_path, claude, indexed):
     """An indexed site with these settings, which talks to the fake Claude unless key=None."""
 
     def prepare(pages=TEAPOT, key=KEY, **settings):
+        is_shared = pages is TEAPOT and not any(tmp_path.iterdir())
+        if is_shared:
+            shutil.copytree(indexed(pages, settings), tmp_path, dirs_exist_ok=True)
         # The site is tiny, so a small budget is what makes Quoth search it and not send it whole.
         configure(tmp_path, **{"context_tokens": 100, "visitor_burst": 1000} | settings)
         env = f"ANTHROPIC_API_KEY={key or ''}\nANTHROPIC_BASE_URL={claude.url}\n"
         write(tmp_path, {".env": env})
-        index_site(tmp_path, pages, add_button=True)
+        if not is_shared:
+            index_site(tmp_path, pages, add_button=True)
         return tmp_path
 
     return prepare
@@ -126,3 +156,17 @@ def pytest_terminal_summary(terminalreporter):
         for reason, count in reasons.most_common():
             terminalreporter.line(f"{count} skipped: {reason}")
         terminalreporter.line("On Debian, .ci/run installs all that is missing.")
+
+
+def pytest_collection():
+    gc.disable()  # Imports make millions of objects, and all of them stay.
+
+
+def pytest_collection_finish():
+    gc.freeze()
+    gc.set_threshold(10_000)
+    gc.enable()
+    # Beside a thread, Quoth takes its workers from a small server. Forking pytest costs more.
+    threading.Thread(target=threading.Event().wait, daemon=True).start()
+    multiprocessing.set_forkserver_preload(["tests.support.warm"])
+    multiprocessing.forkserver.ensure_running()

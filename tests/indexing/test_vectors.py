@@ -88,7 +88,7 @@ def test_a_rebuild_has_the_vectors_of_a_clean_build(tmp_path, monkeypatch):
 def test_a_server_embeds_each_index_that_its_build_left(serve, monkeypatch):
     monkeypatch.setattr(vectors, "MOST_BYTES", 100)
     monkeypatch.setattr(embedding, "_LOOK_EVERY_S", 0.02)
-    server = serve()
+    server = serve(dict(TEAPOT))  # Its own build, and not a copy of the shared one.
     until(lambda: server.ask("Does it cost money?").sources[:1] == ["/licence.html"])
     folder = server.app.follower.served.home.folder
     assert open_index(folder).vectors is not None  # For `quoth ask` and `quoth eval` too.

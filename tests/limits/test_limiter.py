@@ -190,11 +190,11 @@ def test_an_answer_across_midnight_settles_on_the_day_it_began(serve, store, cla
 def test_caps_hold_across_processes_disconnects_retries_and_kill_9(prepare, store, claude, keep):
     folder = prepare(visitor_burst=20, visitor_per_minute=0.01, max_tokens=1000, **store)
 
-    def start(**caps):
+    def start(workers=(1, 1, 1), **caps):
         env = {f"QUOTH_{name.upper()}": str(value) for name, value in caps.items()}
-        return [keep(ProcessServer(folder, "--workers", n, env=env)) for n in (2, 1)]
+        return [keep(ProcessServer(folder, "--workers", n, env=env)) for n in workers]
 
-    servers = start(daily_answers=50)
+    servers = start((2, 1), daily_answers=50)
     assert burst(servers, 300) == {"claude": 20, 429: 280}
     assert burst(servers, 300, visitor) == {"claude": 30, "budget": 270}
     assert len(claude.requests) == 50
@@ -207,7 +207,7 @@ def test_caps_hold_across_processes_disconnects_retries_and_kill_9(prepare, stor
     head = b"POST /ask/stream HTTP/1.1\r\nHost: localhost\r\nContent-Type: application/json\r\n"
     for n in range(9):
         rest = b"X-Forwarded-For: 203.0.113.%d\r\nContent-Length: %d\r\n\r\n" % (n, len(body))
-        keep(servers[n % 2].raw(head + rest + body))
+        keep(servers[n % 3].raw(head + rest + body))
     until(lambda: claude.open_streams == 9)
     for server in servers:
         server.close()

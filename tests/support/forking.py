@@ -37,6 +37,7 @@ _PRELOADED = (
     "quoth.web.server",
 )
 _NUMBER = struct.Struct("i")  # A command reports its pid, and later its exit status.
+_status = []
 
 
 class Forked:
@@ -113,31 +114,36 @@ def _serve(requests):
     for name in _PRELOADED:
         importlib.import_module(name)
     gc.freeze()
-    waiters = set()
+    callers = {}
+
+    def report(*_):
+        with suppress(ChildProcessError):
+            while (ended := os.waitpid(-1, os.WNOHANG))[0]:
+                with callers.pop(ended[0]) as caller, suppress(OSError):
+                    caller.sendall(_NUMBER.pack(os.waitstatus_to_exitcode(ended[1])))
+
+    signal.signal(signal.SIGCHLD, report)
     while descriptors := socket.recv_fds(requests, 1, 3)[1]:
-        if not (waiter := os.fork()):
-            requests.close()
-            return _fork_and_report(*descriptors)
-        for descriptor in descriptors:
-            os.close(descriptor)
-        waiters = {pid for pid in (*waiters, waiter) if not os.waitpid(pid, os.WNOHANG)[0]}
-    sys.exit()
-
-
-def _fork_and_report(caller, stdout, stderr):
-    for descriptor, standard in ((stdout, 1), (stderr, 2)):
-        os.dup2(descriptor, standard)
-        os.close(descriptor)
-    with socket.socket(fileno=caller) as connection, connection.makefile() as lines:
-        request = json.loads(lines.readline())
-        if not (pid := os.fork()):
+        caller, outputs = socket.socket(fileno=descriptors[0]), descriptors[1:]
+        with caller.makefile() as lines:
+            request = json.loads(lines.readline())
+        signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGCHLD])
+        if pid := os.fork():
+            callers[pid] = caller
+        else:
+            signal.signal(signal.SIGCHLD, signal.SIG_DFL)
             os.setsid()
-            connection.sendall(_NUMBER.pack(os.getpid()))
+            caller.sendall(_NUMBER.pack(os.getpid()))
+            for each in (requests, caller, *callers.values()):
+                each.close()
+            os.dup2(outputs[0], 1)
+            os.dup2(outputs[1], 2)
+        signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGCHLD])
+        for descriptor in outputs:
+            os.close(descriptor)
+        if not pid:
             return request
-        try:
-            connection.sendall(_NUMBER.pack(os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1])))
-        finally:
-            os._exit(0)
+    sys.exit()
 
 
 def _become(argv, folder, env):
@@ -146,8 +152,23 @@ def _become(argv, folder, env):
     os.environ.update(env)
     sys.path.insert(0, str(Path.cwd()))
     sys.argv[:] = argv
-    runpy.run_module(argv[0], run_name="__main__", alter_sys=True)
+    try:
+        runpy.run_module(argv[0], run_name="__main__", alter_sys=True)
+    except SystemExit as leaving:
+        _status.append(1 if isinstance(leaving.code, str) else leaving.code or 0)
+        raise
+    _status.append(0)
+
+
+def _leave():
+    """The last of the exit handlers. Taking the modules apart would copy all of their memory."""
+    if _status:
+        sys.stdout.flush()
+        sys.stderr.flush()
+        os._exit(_status[0])
 
 
 if __name__ == "__main__":
+    atexit.register(_leave)
+    runpy.run_path(str(Path(__file__).with_name("warm.py")))
     _become(**_serve(socket.socket(fileno=int(sys.argv[1]))))

@@ -155,6 +155,7 @@ class ThreadServer(Client):
         config.timeout_graceful_shutdown = 1
         self._server = uvicorn.Server(config)
         listener = socket.create_server(("127.0.0.1", port), backlog=2048)
+        listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         url = f"http://127.0.0.1:{listener.getsockname()[1]}"
         super().__init__(url, self.app.follower.served.ask_root)
         self._thread = threading.Thread(target=self._server.run, args=([listener],), daemon=True)

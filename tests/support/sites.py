@@ -16,6 +16,10 @@ ROOT = Path(__file__).parents[2]
 _LONGEST_RUN_S = 120
 
 PELICANCONF = f"""
+import jinja2
+JINJA_ENVIRONMENT = dict(
+    trim_blocks=True, lstrip_blocks=True, bytecode_cache=jinja2.FileSystemBytecodeCache()
+)
 SITENAME = "Teapot"
 PATH = "content"
 OUTPUT_PATH = "site"
