@@ -1,12 +1,13 @@
 """Questions on what a site and its pages are, with a key and without."""
 
 import json
+from contextlib import closing
 
 import pytest
 
 from tests.support.fake_claude import Text, ToolUse, results_in, says
 from tests.support.servers import Clock, ThreadServer
-from tests.support.sites import PELICANCONF, html, index_site, page, post, run, write
+from tests.support.sites import PELICANCONF, configure, html, index_site, page, post, run, write
 
 FOOTER = '<footer><a href="mailto:hello@leaves.example">Write</a></footer>'
 
@@ -42,6 +43,10 @@ BLOG = {
         "Rolling oolong", "2024-03-09", "Ben Okri", "green tea", "Roll the leaves in a cloth."
     ),
 }
+LATER = {
+    "four.html": dated("Teapot 4.0 is here", "2021-06-07", "Cy", "go", "It pours faster."),
+    "brew.html": dated("Tea in summer", "2020-07-08", "Cy", "IT", "Serve it cold."),
+}
 # Too large to be sent whole.
 LARGER = BLOG | {"long.html": page("Weather", f"<p>{'It rained all week. ' * 30}</p>")}
 
@@ -56,8 +61,18 @@ def blog(tmp_path_factory):
     server.close()
 
 
+@pytest.fixture(scope="module", params=[False, True], ids=["words", "meaning"])
+def longer_blog(request, tmp_path_factory):
+    """With no key."""
+    folder = tmp_path_factory.mktemp("longer")
+    configure(folder, semantic=request.param, visitor_burst=1000, visitor_per_day=1000)
+    index_site(folder, BLOG | LATER, add_button=True)
+    with closing(ThreadServer(folder, Clock())) as server:
+        yield server
+
+
 def cited(answer):
-    return [citation["url"].strip("/").removesuffix(".html") for citation in answer.citations]
+    return [citation["url"].strip("/").partition(".html")[0] for citation in answer.citations]
 
 
 @pytest.mark.parametrize(
@@ -103,11 +118,27 @@ def test_facts_are_answered_with_no_key(blog, question, pages, words):
         ("When did 4.0 come out?", "four", "2021-06-07"),
     ],
 )
-def test_a_statement_that_may_be_meant_comes_first(serve, footing, question, first, words):
-    four = dated("Teapot 4.0 is here", "2021-06-07", "Cy", "news", "It pours faster.")
-    answer = serve(BLOG | {"four.html": four}, key=None).ask(question)
+def test_a_statement_that_may_be_meant_comes_first(longer_blog, question, first, words):
+    answer = longer_blog.ask(question)
     assert cited(answer)[0] == first and words in answer.text
     assert answer.end["grounded"] == ("sulphur" in question)
+
+
+@pytest.mark.parametrize(
+    ("question", "pages"),
+    [
+        ("Posts after 2012 and before 2023", ["four", "brew"]),
+        ("Posts since 2021 and before 2024", ["kettles", "pruning", "four"]),
+        ("The latest post on tea", ["oolong"]),
+        ("Posts about tea", ["oolong", "brew"]),
+        ("Posts about Go", ["four"]),
+        ("Posts about IT", ["brew"]),
+        ("Who writes this blog?", ["about"]),
+    ],
+)
+def test_every_word_of_a_sure_question_counts(longer_blog, question, pages):
+    answer = longer_blog.ask(question, page="/soil.html")
+    assert (cited(answer), answer.end["grounded"]) == (pages, True)
 
 
 @pytest.mark.parametrize(
@@ -256,7 +287,7 @@ def test_a_whole_site_has_its_statements_in_a_prefix_that_outlasts_the_day(serve
     assert today[0].startswith("Today is") and today[0] != today[1]
 
 
-def test_pelican_gives_the_facts_whatever_the_theme_shows(tmp_path):
+def test_pelican_gives_the_facts_whatever_the_theme_shows(tmp_path, words):
     files = {
         "pelicanconf.py": PELICANCONF + 'SITESUBTITLE = "Notes on tea"\n',
         "content/a.md": post("Old", "Some words.", date="2020-02-03", authors="Ada, Ben", tags="x"),

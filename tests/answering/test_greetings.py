@@ -23,7 +23,7 @@ def test_only_a_whole_message_is_a_greeting(text, label):
 
 
 @pytest.mark.parametrize("settings", [{}, {"key": None}])
-def test_a_greeting_gets_a_short_reply_and_leaves_the_topic_alone(serve, claude, settings):
+def test_a_greeting_gets_a_short_reply_and_leaves_the_topic_alone(serve, claude, words, settings):
     server = serve(contact_url="/contact/", **settings)
     history = server.ask("When do logs rotate?").end["history"]
     calls = len(claude.requests)

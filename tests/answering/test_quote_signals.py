@@ -39,25 +39,38 @@ def chance_of_right(example, weights):
     return sum(share for share, is_right in zip(shares, example.right, strict=True) if is_right)
 
 
+@pytest.fixture(scope="module")
+def chance_with_all(asked):
+    return sum(chance_of_right(each, weights_for(each.footing).pick) for each in asked)
+
+
+@pytest.fixture(scope="module")
+def judged(asked):
+    """Each question with its evidence, and whether its first quote is right."""
+    found = []
+    for each in asked:
+        leaders = best_of_each_section(each.candidates, weights_for(each.footing).pick)
+        evidence = evidence_for(each.site, each.context, leaders)
+        found.append((each, evidence, each.is_right(leaders[0][1])))
+    return found
+
+
 @pytest.mark.parametrize("name", PICKING)
-def test_a_signal_gives_the_right_sentences_more_chance(asked, name):
-    gain = 0
+def test_a_signal_gives_the_right_sentences_more_chance(asked, chance_with_all, name):
+    without = 0
     for each in asked:
         pick = weights_for(each.footing).pick
-        without = {other: weight for other, weight in pick.items() if other != name}
-        gain += chance_of_right(each, pick) - chance_of_right(each, without)
-    assert gain > LEAST_GAIN
+        without += chance_of_right(each, {other: pick[other] for other in pick if other != name})
+    assert chance_with_all - without > LEAST_GAIN
 
 
 @pytest.mark.parametrize("name", JUDGING)
-def test_a_signal_tells_when_to_quote_and_when_to_be_sure(asked, name):
+def test_a_signal_tells_when_to_quote_and_when_to_be_sure(judged, name):
     covered, right = {True: [], False: []}, {True: [], False: []}
-    for each in asked:
-        weights = weights_for(each.footing)
-        leaders = best_of_each_section(each.candidates, weights.pick)
-        value = evidence_for(each.site, each.context, leaders).get(name, 0)
+    for each, evidence, is_right in judged:
+        weights, value = weights_for(each.footing), evidence.get(name, 0)
         covered[each.case.is_answerable].append(value * weights.covered.get(name, 0))
-        right[each.is_right(leaders[0][1])].append(value * weights.right.get(name, 0))
+        right[is_right].append(value * weights.right.get(name, 0))
     assert sum(fmean(added[True]) - fmean(added[False]) for added in (covered, right)) > LEAST_GAIN
 
 

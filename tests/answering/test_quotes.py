@@ -1,4 +1,5 @@
 import asyncio
+from contextlib import closing
 
 import pytest
 
@@ -9,12 +10,18 @@ from quoth.errors import Refusal
 from quoth.home import Home
 from quoth.limits.visitors import OWNER
 from tests.support.fake_claude import results_in
+from tests.support.servers import Clock, ThreadServer
 from tests.support.sites import TEAPOT, configure, index_site, page
 
 
-@pytest.fixture
-def server(serve, footing):
-    return serve(key=None)
+@pytest.fixture(scope="module", params=[False, True], ids=["words", "meaning"])
+def server(request, tmp_path_factory):
+    """With no key."""
+    folder = tmp_path_factory.mktemp("quotes")
+    configure(folder, semantic=request.param, visitor_burst=1000, visitor_per_day=1000)
+    index_site(folder, TEAPOT, add_button=True)
+    with closing(ThreadServer(folder, Clock())) as server:
+        yield server
 
 
 @pytest.mark.parametrize(

@@ -110,7 +110,7 @@ def test_a_title_or_a_menu_name_comes_first_and_then_a_heading(tmp_path):
     assert suggest(index, "next", None, "") == []
 
 
-def test_pelican_gives_a_menu_name_whatever_the_theme_shows(tmp_path):
+def test_pelican_gives_a_menu_name_whatever_the_theme_shows(tmp_path, words):
     files = {
         "pelicanconf.py": PELICANCONF,
         "content/a.md": post("Old", "Some words.", date="2020-02-03", menu="Zeppelins"),

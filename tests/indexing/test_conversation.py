@@ -1,7 +1,7 @@
 import pytest
 
 from quoth.indexing.conversation import in_conversation
-from tests.support.sites import index_site, page
+from tests.support.sites import configure, index_site, page
 
 SHOP = {
     "delivery.html": page(
@@ -19,9 +19,10 @@ SHOP = {
 EARLIER = ["Is there a sourdough class?", "Do you deliver by bicycle across town?"]
 
 
-@pytest.fixture
-def shop(footing, tmp_path):
-    return index_site(tmp_path, SHOP)
+@pytest.fixture(scope="module", params=[False, True], ids=["words", "meaning"])
+def shop(request, tmp_path_factory):
+    configure(folder := tmp_path_factory.mktemp("shop"), semantic=request.param)
+    return index_site(folder, SHOP)
 
 
 def first(index, text, earlier, cited=None):
@@ -50,9 +51,10 @@ def test_a_follow_up_draws_on_the_page_last_cited(shop):
         assert first(shop, "Is it dear?", ["What is the charge?"], cited) == cited
 
 
-@pytest.mark.parametrize("text", ["What is it about?", "Tell me more"])
-def test_the_post_that_an_answer_named_is_what_the_next_question_is_about(serve, footing, text):
+def test_the_post_that_an_answer_named_is_what_the_next_question_is_about(serve, footing):
     day = '<meta property="article:published_time" content="2026-05-04"><title>'
     server = serve(SHOP | {"mill.html": SHOP["mill.html"].replace("<title>", day)}, key=None)
-    answer = server.ask(text, history=server.ask("What is the latest post?").end["history"])
-    assert answer.sources[0].startswith("/mill.html") and "stones turn" in answer.text
+    history = server.ask("What is the latest post?").end["history"]
+    for text in ("What is it about?", "Tell me more"):
+        answer = server.ask(text, history=history)
+        assert answer.sources[0].startswith("/mill.html") and "stones turn" in answer.text

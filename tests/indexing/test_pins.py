@@ -48,6 +48,11 @@ def pinned(serve, monkeypatch, tmp_path):
     return pinned
 
 
+@pytest.fixture(scope="module")
+def index(tmp_path_factory):
+    return index_site(tmp_path_factory.mktemp("pins"), SITE)
+
+
 def is_pinned(answer):
     first = answer.citations[0]["quote"] if answer.citations else ""
     return answer.end["grounded"] and first.startswith(("By default only", "It has no milk"))
@@ -85,8 +90,7 @@ def test_a_question_like_a_pin_gets_its_section_first_and_is_not_sure(pinned, cl
         ("如何安装", "如何安装？", "如何卸载"),
     ],
 )
-def test_only_case_punctuation_and_small_words_may_differ(tmp_path, wording, same, other):
-    index = index_site(tmp_path, SITE)
+def test_only_case_punctuation_and_small_words_may_differ(index, wording, same, other):
     pins = Pins(index, [Pin(questions=[wording], url="/quickstart/#walnut")])
     edition = index.editions.choose()
     assert pins.section_for(same, edition) and not pins.section_for(other, edition)
@@ -134,7 +138,7 @@ def test_explain_shows_what_the_model_would_get_and_calls_none(pinned, claude):
     assert [each["url"] for each in passages] == sent
 
 
-def test_eval_with_no_file_asks_the_pins_and_fails_on_a_lost_one(tmp_path):
+def test_eval_with_no_file_asks_the_pins_and_fails_on_a_lost_one(tmp_path, words):
     index_site(write(tmp_path, {"quoth.toml": PINS}), SITE)
     result = run(tmp_path, "eval", "--min-answered", 100, ok=False)
     assert "answered 50.0" in result.stdout and "What is the default port?" in result.stdout

@@ -1,7 +1,8 @@
 import socket
 import sqlite3
 import threading
-from contextlib import closing
+import time
+from contextlib import closing, contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import numpy
@@ -17,6 +18,10 @@ from tests.support.sites import TEAPOT, configure, index_site, open_index, page,
 
 pytestmark = pytest.mark.usefixtures("meaning")
 
+IMPATIENT = """import quoth.cli
+from quoth.indexing.meaning import model_files
+model_files.STALL_S = 1
+quoth.cli.main()"""
 RUSSIAN = {
     "a.html": page("Чай", "<p>Зелёный чай заваривают три минуты.</p>", lang="en"),
     "b.html": page("Кофе", "<p>Кофе варят пять минут, а чай нет.</p>", lang="en"),
@@ -169,16 +174,24 @@ class Hub(BaseHTTPRequestHandler):
         pass
 
 
+@contextmanager
+def hub_of(handler):
+    with ThreadingHTTPServer(("127.0.0.1", 0), handler) as hub:
+        hub.heard = []
+        threading.Thread(target=hub.serve_forever, args=(0.02,), daemon=True).start()
+        try:
+            yield hub, f"http://127.0.0.1:{hub.server_port}"
+        finally:
+            hub.shutdown()
+
+
 @pytest.mark.parametrize("model", [DEFAULT_EMBEDDING_MODEL, "my/public", "my/private"])
 def test_the_hub_gets_no_telemetry_and_a_token_only_for_a_private_model(tmp_path, model):
     configure(write(tmp_path, {"site/a.html": TEAPOT["index.html"]}), embedding_model=model)
-    with ThreadingHTTPServer(("127.0.0.1", 0), Hub) as hub:
-        hub.heard = []
-        threading.Thread(target=hub.serve_forever, args=(0.02,), daemon=True).start()
-        env = {"HF_ENDPOINT": f"http://127.0.0.1:{hub.server_port}", "HF_TOKEN": "hf_mine"}
+    with hub_of(Hub) as (hub, address):
+        env = {"HF_ENDPOINT": address, "HF_TOKEN": "hf_mine"}
         env |= {"HF_HOME": str(tmp_path / "hub"), "AI_AGENT": "some-editor"}
         run(tmp_path, "index", "site", env=env)
-        hub.shutdown()
     assert list(tmp_path.glob("hub/**/model_quantized.onnx"))
     assert all(path.startswith(f"/{model}/resolve/") for path, _ in hub.heard)
     assert not any("agent/" in headers["User-Agent"] for _, headers in hub.heard)
@@ -196,10 +209,36 @@ def silent_hub(tmp_path, keep):
 
 def test_a_silent_hub_means_one_warning_and_words(tmp_path, silent_hub):
     write(tmp_path / "site", TEAPOT)
-    impatient = "from quoth.indexing.meaning import model_files as m; m.STALL_S = 1\nimport quoth.cli; quoth.cli.main()"
-    write(tmp_path, {"impatient.py": impatient})
+    write(tmp_path, {"impatient.py": IMPATIENT})
     result = run(tmp_path, "index", "site", module="impatient", env=silent_hub[1])
     assert result.stderr.count("Working by words only") == 1 and "Indexed 5 pages" in result.stdout
+
+
+class SlowHub(Hub):
+    """Its tokenizer takes 1.2 seconds to arrive, and never stops for long."""
+
+    def do_GET(self):
+        if not self.path.endswith("tokenizer.json"):
+            super().do_GET()
+            return
+        self.send_response(200)
+        self.send_header("X-Repo-Commit", "a" * 40)
+        self.send_header("ETag", '"c"')
+        self.send_header("Content-Length", "1200000")
+        self.end_headers()
+        for _ in range(12 if self.command == "GET" else 0):
+            self.wfile.write(b" " * 100_000)
+            time.sleep(0.1)
+
+    do_HEAD = do_GET
+
+
+def test_a_slow_download_has_not_stalled(tmp_path):
+    write(tmp_path, {"site/a.html": TEAPOT["index.html"], "impatient.py": IMPATIENT})
+    with hub_of(SlowHub) as (_, address):
+        env = {"HF_ENDPOINT": address, "HF_HUB_CACHE": str(tmp_path / "hub")}
+        result = run(tmp_path, "index", "site", module="impatient", env=env)
+    assert "stalled" not in result.stderr and list(tmp_path.glob("hub/**/model_quantized.onnx"))
 
 
 @pytest.mark.parametrize("reason", ["turned off", "Russian"])

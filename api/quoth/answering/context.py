@@ -13,9 +13,9 @@ from quoth.editions.choosing import Wish
 from quoth.editions.naming import named_language, named_versions
 from quoth.indexing.conversation import in_conversation
 from quoth.indexing.query import Query
-from quoth.indexing.retrieval import Scope, retrieve
+from quoth.indexing.retrieval import Found, Scope, retrieve
 from quoth.indexing.search import Index
-from quoth.indexing.statements import Asked, Stated
+from quoth.indexing.statements import Asked
 from quoth.indexing.store import Page
 
 # Ways to point at the current page, in the panel's languages.
@@ -41,15 +41,9 @@ _VERSION_SHARE = 0.5
 
 
 @dataclass(frozen=True)
-class Context:
+class Context(Found):
     index: Index
     query: Query
-    scope: Scope
-    ranked: list[int]
-    pinned: list[int]
-    likened: list[int]
-    outdated: set[int]
-    stated: Stated | None
     page: Page | None
     wants_overview: bool  # Of the current page, with no topic of its own.
     stands_alone: bool
@@ -98,20 +92,13 @@ def gather(
     is_wordless = not (query.terms or query.context)
     scope = Scope(tokens, page, about_page or is_wordless, selection, wish)
     asked = Asked(question.question, datetime.fromtimestamp(now, UTC).year, asked_from, cited)
-    found = retrieve(index, query, scope, asked)
-    stands_alone = not (about_page or selection or turns)
     return Context(
-        index,
-        query,
-        found.scope,
-        found.ranked,
-        found.pinned,
-        found.likened,
-        found.outdated,
-        found.stated,
-        asked_from,
-        about_page and is_wordless,
-        stands_alone,
+        **vars(retrieve(index, query, scope, asked)),
+        index=index,
+        query=query,
+        page=asked_from,
+        wants_overview=about_page and is_wordless,
+        stands_alone=not (about_page or selection or turns),
     )
 
 

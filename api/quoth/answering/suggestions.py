@@ -12,7 +12,7 @@ from quoth.indexing.query import Query
 from quoth.indexing.retrieval import Scope, retrieve
 from quoth.indexing.search import Index
 from quoth.indexing.store import Page
-from quoth.pages.analyser import UNSPACED, fold
+from quoth.pages.analyser import UNSPACED, plain_words
 from quoth.pages.model import Passage, Sentence
 from quoth.pages.spans import searchable
 
@@ -24,7 +24,6 @@ _EXCERPT_LENGTH = 160
 _LEAD_LENGTH = 40  # Of the excerpt, before its first match.
 _LETTER = rf"[^\W{UNSPACED}]"
 _WORD = regex.compile(rf"{_LETTER}+(?:[.-]{_LETTER}+)*(?:\+\+|#)?")
-_NAME_WORD = regex.compile(r"[^\W_]+[+#]*")
 _NAMES: WeakKeyDictionary[Index, list[tuple[str, Page]]] = WeakKeyDictionary()
 
 
@@ -69,7 +68,7 @@ def _named(index: Index, text: str, scope: Scope) -> list[int]:
     if index not in _NAMES:
         names = [(_spaced(n), page) for page in index.pages for n in (page.title, *page.menu_names)]
         _NAMES[index] = sorted(names, key=lambda pair: (len(pair[0]), -pair[1].prior))
-    words = [f" {word} " for word in _spaced(text).split()]
+    words = [f" {word} " for word in plain_words(text)]
     if not words:
         return []
     if text[-1].isalnum():
@@ -82,7 +81,7 @@ def _named(index: Index, text: str, scope: Scope) -> list[int]:
 
 
 def _spaced(name: str) -> str:
-    return f" {' '.join(_NAME_WORD.findall(fold(name.lower())))} "
+    return f" {' '.join(plain_words(name))} "
 
 
 def _is_headed(index: Index, query: Query, passage_id: int) -> bool:

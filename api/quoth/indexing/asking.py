@@ -12,11 +12,12 @@ from quoth.pages.languages import LATIN, LIGHT_WORDS
 class Asking:
     """The synonyms are under `asks` in labels/statements.toml. POST in capitals is none of them."""
 
-    def __init__(self, question: str, lang: str) -> None:
+    def __init__(self, question: str, lang: str, tags: set[str]) -> None:
+        """A word that is one of the site's `tags` is a subject, even a light one such as Go."""
         self.text = question
         self.says = statements_for(lang)["says"]
         words = split_words(question.lower() if question.isupper() else question)
-        known = _senses(lang)
+        known, light = _senses(lang), LIGHT_WORDS - tags
         senses = [set() if word.is_literal else known.get(word.text, set()) for word in words]
         for at, (first, second) in enumerate(pairwise(words)):
             if together := known.get(f"{first.text}_{second.text}"):
@@ -24,7 +25,7 @@ class Asking:
         self._words = [
             (word.text, found)
             for word, found in zip(words, senses, strict=True)
-            if found or not (word.text in LIGHT_WORDS or is_stop(word, LATIN[lang]))
+            if found or not (word.text in light or is_stop(word, LATIN[lang]))
         ]
         self.senses: set[str] = set().union(*senses)
         self.topic = [word for word, found in self._words if not found]

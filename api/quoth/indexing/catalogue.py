@@ -53,15 +53,15 @@ class Catalogue:
         return [author for author, count in self.authors.items() if 2 * count > len(self.posts)]
 
     @property
-    def tags(self) -> list[str]:
-        return sorted({tag for page in self.posts for tag in (*page.tags, page.category)})
+    def tags(self) -> set[str]:
+        return {tag.lower() for page in self.posts for tag in (*page.tags, page.category)}
 
 
 @dataclass(frozen=True)
 class Listing:
     """Which posts are wanted, whether a visitor's words say so or the model's tool."""
 
-    query: str = ""  # Words of the title.
+    query: str = ""  # Words of the title, the tags or the category.
     order: str = ""
     author: str = ""  # A name, or a part of one.
     tag: str = ""  # Or a category.
@@ -69,15 +69,22 @@ class Listing:
     until: str = ""
 
     def among(self, posts: list[Page], index: "Index") -> list[Page]:
-        author, tag, query = words_of(self.author), words_of(self.tag), self.query
+        author, tag = words_of(self.author), words_of(self.tag)
         return [
             page
             for page in posts
             if page.date >= self.since and page.date[: len(self.until)] <= self.until
             if not author or any(author <= words_of(name) for name in page.authors)
             if not tag or tag in map(words_of, (*page.tags, page.category))
-            if not query or index.terms_in(page, query) <= index.terms_in(page, page.title)
+            if not self.query or self.is_in(index, page, page.title, page.category, *page.tags)
         ]
+
+    def is_in(self, index: "Index", page: Page, *names: str) -> bool:
+        """Whether these names of a page have all of the query's words."""
+        if terms := index.terms_in(page, self.query):
+            return terms <= index.terms_in(page, " ".join(names))
+        # A stop word, such as IT, can only be a whole name.
+        return not self.query or words_of(self.query) in map(words_of, names)
 
     def first(self, posts: list[Page], most: int = MOST_LISTED) -> list[Page]:
         """Of these posts, which are newest first, those to show, in the order wanted."""

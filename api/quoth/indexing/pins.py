@@ -1,7 +1,7 @@
 """Questions that the owner has tied to a section of the site."""
 
 import logging
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from functools import lru_cache
 from itertools import takewhile
 from typing import TYPE_CHECKING
@@ -12,7 +12,7 @@ import regex
 from quoth.editions.choosing import Edition
 from quoth.indexing.rewording import sameness, wording_of
 from quoth.indexing.store import Page, Store
-from quoth.pages.analyser import fold
+from quoth.pages.analyser import fold, plain_words
 from quoth.pages.mentions import symbols_in
 from quoth.pages.model import Passage
 from quoth.settings import Pin, origin_of
@@ -33,7 +33,6 @@ _SMALL_WORDS = {
     "french": "le la les l un une mon ma mes je j est sont svp merci bonjour",
     "portuguese": "o os as um uma meu minha eu sao por favor obrigado obrigada ola",
 }
-_WORD = regex.compile(r"\w+(?:\.\d+)*[+#]*")  # Such as 2.1 and C++.
 _APOSTROPHE = regex.compile(r"(?<=\w)['’](?:(?:s|m|re)\b|(?=t\b))")
 
 _wording = lru_cache(maxsize=5000)(wording_of)
@@ -61,12 +60,9 @@ class Pins:
         """The passages of the pin that is most like this question. They may not answer it."""
         if not self._wordings:
             return []
-        embedder = self._index.embedder
+        embedder, is_known = self._index.embedder, self._index.has_term
         asked = wording_of(question, self._latin, embedder)
-        scored = [
-            (sameness(asked, known, embedder, self._is_other(pin)), pin)
-            for known, pin in self._wordings
-        ]
+        scored = [(sameness(asked, each, embedder, is_known), pin) for each, pin in self._wordings]
         scored.sort(key=lambda pair: -pair[0])
         return self._first_section((pin for likeness, pin in scored if likeness), edition)
 
@@ -82,20 +78,9 @@ class Pins:
     def _key(self, text: str) -> list[str]:
         """The same for texts that differ only in case, punctuation and small words."""
         small = f"{_SMALL_WORDS['english']} {_SMALL_WORDS.get(self._latin, '')}".split()
-        words = _WORD.findall(_APOSTROPHE.sub("", fold(text.lower())))
+        words = plain_words(_APOSTROPHE.sub("", text.lower()))
         telling = [word for word in words if word not in small] or words
         return [*telling, *sorted(symbols_in(text))] or [text.strip()]
-
-    def _is_other(self, pin: Pin) -> Callable[[str], bool]:
-        def is_other(term: str) -> bool:
-            index = self._index
-            if not (index.has_term(term) and (page := page_of(index, pin.url))):
-                return False
-            passages = map(index.passage, section_of(index, page, pin.url))
-            text = " ".join(sentence.text for each in passages for sentence in each.sentences)
-            return term not in index.terms_in(page, text)
-
-        return is_other
 
 
 def page_of(store: Store, url: str) -> Page | None:

@@ -13,8 +13,8 @@ from quoth.indexing.term_index import TermIndex
 from quoth.indexing.tracebacks import without_frames
 from quoth.indexing.vocabulary import SHORTEST_PART, Vocabulary
 from quoth.pages.analyser import Word, fold, is_stop, split_words, term_of
-from quoth.pages.languages import COMPOUNDING, LIGHT_WORDS, PARTICLES, PHRASAL_VERBS
-from quoth.pages.mentions import symbols_asked, with_keywords
+from quoth.pages.languages import COMPOUNDING, LIGHT_WORDS
+from quoth.pages.mentions import symbols_asked, with_hyphens, with_keywords
 
 _MOST_TERMS = 32
 _MOST_PAIRS = 16
@@ -29,7 +29,6 @@ _SHORTEST_PREFIX = 6  # In a sentence, a shorter word is likelier whole than cut
 _LONGEST_COMPOUND = 40
 _LIGHT_RARITY = 0.3
 _GUESS_SHARE = 0.8
-_VERB_SHARE = 0.3
 _KIN_SHARE = 0.25  # Beside the word itself, where the site has that too.
 
 _NAME = regex.compile(r"(?<=[\w,] )\p{Lu}\w+")
@@ -37,7 +36,6 @@ _VERSION_MARK = regex.compile(r"(?i)(?<![\w./-])v(?=\d+\.\d)")
 _VERSION = regex.compile(r"\d+(?:\.\d+)+")
 _REFERENCE = regex.compile(r"(?<![\w/:.-])\w{1,12}(?:[/-]\w{1,12}){1,6}(?![\w/-])")
 _NUMBER = regex.compile(r"\d{3}|\d\d\D+\d\d")
-_LINKS = ("", "s", "es", "n", "en", "e")  # What may stand between the parts of a compound.
 
 
 class QueryMaker:
@@ -77,14 +75,11 @@ class QueryMaker:
             text, kept[:_MOST_TERMS], affordable, is_typing=is_typing, references=references
         )
 
-    def mass_of(self, text: str) -> float:
-        """How much one word of a question says."""
-        return sum(self._term(word).mass for word in split_words(text) if not self._is_stop(word))
-
     def _words(self, text: str) -> list[Word]:
         # Two words in capitals may be NOT IN. More are shouted.
         text = text.lower() if text.isupper() and len(text.split()) > 2 else text
-        return split_words(with_keywords(_VERSION_MARK.sub("", text), self._is_keyword))
+        text = with_hyphens(_VERSION_MARK.sub("", text), self._is_known)
+        return split_words(with_keywords(text, self._is_keyword))
 
     def _names(self, text: str) -> set[str]:
         if text.istitle() or text.isupper() or "german" in self._latins:
@@ -97,7 +92,10 @@ class QueryMaker:
 
     def _is_keyword(self, text: str) -> bool:
         """Whether it is a stop word that the site writes as code."""
-        return self._is_stop(Word(text)) and bool(self._counts([text]))
+        return self._is_stop(Word(text)) and self._is_known(text)
+
+    def _is_known(self, text: str) -> bool:
+        return bool(self._counts([text]))
 
     def _symbols(self, text: str) -> list[Term]:
         count = self._passages.count
@@ -139,29 +137,16 @@ class QueryMaker:
         return matched
 
     def _join(self, words: list[Word], matched: dict[Word, list[Term]]) -> None:
-        """Let two words match the site's one, as "log in" does login."""
-        for first, second in dict.fromkeys(pairwise(words)):
-            is_particle = second not in matched and second.text in PARTICLES
+        """Let two words match the site's one, as "set up" does setup."""
+        for pair in dict.fromkeys(pairwise(words)):
             # The parts of an identifier have come whole already.
-            are_words = second in matched and first.share == second.share == 1
-            if not (first in matched and (is_particle or are_words)):
+            if not all(word in matched and word.share == 1 and _is_spelt(word) for word in pair):
                 continue
-            if not (_is_spelt(first) and _is_spelt(second)):
-                continue
-            start = term_of(first, "english") if is_particle else first.text
-            if is_particle and start not in PHRASAL_VERBS:
-                continue
-            joined = Word(start + second.text)
-            counts = self._counts([joined.text])
+            counts = self._counts([pair[0].text + pair[1].text])
             # A stemmer may take the second word for an ending of the first.
-            if not counts or counts.keys() & self._counts([first.text]).keys():
-                continue
-            for word in {first, second} & matched.keys():
-                matched[word] = [self._with_kin(term, counts) for term in matched[word]]
-            if is_particle:
-                # Logging in has little to do with logs.
-                matched[first] = [t._replace(weight=_VERB_SHARE) for t in matched[first]]
-                matched.setdefault(joined, [self._term(joined)])
+            if counts.keys().isdisjoint(self._term(pair[0]).own):
+                for word in pair:
+                    matched[word] = [self._with_kin(term, counts) for term in matched[word]]
 
     def _affordable(self, pairs: list[tuple[str, str]]) -> list[tuple[str, str]]:
         """The rarest pairs. Two common words say least, and on a large site cost most to check."""
@@ -241,13 +226,10 @@ class QueryMaker:
         """The two words that the site writes for this one, as "set up" for setup."""
         text, share = word.text, word.share * _GUESS_SHARE
         for cut in range(SHORTEST_PART, min(len(text) - 1, _LONGEST_COMPOUND)):
-            last = self._term(Word(text[cut:], share))
-            if not last.own:
-                continue
-            for link in _LINKS if self._compounding else ("",):
-                first = self._term(Word(text[:cut].removesuffix(link), share))
-                if first.own and self._are_parts(first, last):
-                    return [first._replace(is_opaque=True), last._replace(is_opaque=True)]
+            # A stemmer takes off what links the parts of a compound, as in Jahr-es-gebühr.
+            first, last = (self._term(Word(part, share)) for part in (text[:cut], text[cut:]))
+            if first.own and last.own and self._are_parts(first, last):
+                return [first._replace(is_opaque=True), last._replace(is_opaque=True)]
         return []
 
     def _are_parts(self, first: Term, last: Term) -> bool:

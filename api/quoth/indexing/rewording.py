@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import regex
 
 from quoth.indexing.query import LONGEST_MEANING
-from quoth.pages.analyser import fold, is_stop, split_words, term_of
+from quoth.pages.analyser import is_stop, plain_words, split_words, term_of
 from quoth.pages.languages import LATIN, LIGHT_WORDS, latin_language
 
 if TYPE_CHECKING:
@@ -19,7 +19,6 @@ _SAME_WORD = 0.5
 _RELATED_WORD = 0.25
 _WORD = regex.compile(r"[\w']+")
 _NUMBER = regex.compile(r"\d+(?:\.\d+)*")
-_PLAIN_WORD = regex.compile(r"[\w']+(?:\.\d+)*[+#]*")  # Such as 2.1 and C++.
 
 
 @dataclass(frozen=True)
@@ -33,28 +32,24 @@ class Wording:
 def wording_of(text: str, latin: str, embedder: "Embedder | None") -> Wording:
     """`latin` is the site's language."""
     text = text[:LONGEST_MEANING].replace("’", "'")
-    plain = " ".join(_PLAIN_WORD.findall(fold(text.lower()))) or text.strip()
+    plain = " ".join(plain_words(text)) or text.strip()
     words = [(word.span(), _terms(word[0], latin)) for word in _WORD.finditer(text)]
     terms = frozenset(term for _, found in words for term in found)
     tag = next(tag for tag, name in LATIN.items() if name == latin)
     if not (embedder and terms and embedder.reads(text, latin_language(text, tag))):
         return Wording(plain, terms, None, {})
     reading = embedder.remembered(text)
-    tokens = {
-        found[0]: [at for at, span in enumerate(reading.spans) if start < span[1] <= end]
-        for (start, end), found in words
-        if found
-    }
+    tokens = {found[0]: reading.tokens_in(*span) for span, found in words if found}
     return Wording(plain, terms, reading, tokens)
 
 
 def sameness(
-    asked: Wording, known: Wording, embedder: "Embedder | None", is_other: Callable[[str], bool]
+    asked: Wording, known: Wording, embedder: "Embedder | None", is_known: Callable[[str], bool]
 ) -> float:
     """0 for two different questions, and up to 1 for rewordings.
 
-    `is_other` says if the site uses a term for something else. To the model, a walnut loaf is
-    as near to a rye loaf as a refund is to money back, so only the site can tell them apart.
+    `is_known` says if the site has a term. To the model, a walnut loaf is as near to a rye loaf
+    as a refund is to money back, so only the site can tell them apart.
     """
     if asked.plain == known.plain:
         return 1
@@ -70,7 +65,7 @@ def sameness(
     added, dropped = _unmatched(asked, known, embedder), _unmatched(known, asked, embedder)
     is_broader = dropped and not added and len(asked.tokens) < len(known.tokens)
     is_unrelated = min((*added.values(), *dropped.values()), default=1) < _RELATED_WORD
-    return 0 if is_broader or is_unrelated or any(map(is_other, added)) else likeness
+    return 0 if is_broader or is_unrelated or any(map(is_known, added)) else likeness
 
 
 def _unmatched(one: Wording, other: Wording, embedder: "Embedder") -> dict[str, float]:

@@ -165,10 +165,6 @@ class Index(Store):
     def has_term(self, term: str) -> bool:
         return self._passages.count(term) > 0
 
-    def mass_of(self, word: str) -> float:
-        """How much one word of a question says."""
-        return self._maker.mass_of(word)
-
     def terms_in(self, page: Page, text: str) -> set[str]:
         """The terms of a text, read in a page's language."""
         return set(self.analysers[page.latin].terms(text).split())
@@ -180,12 +176,9 @@ class Index(Store):
 
 def _fuse(by_words: dict[int, float], cosines: dict[int, float]) -> dict[int, float]:
     """A passage with no vector keeps its score for words, so it neither gains nor loses."""
-    if not cosines:
-        return by_words
     low, high = min(cosines.values()), max(cosines.values())
-    floor = min(by_words.values(), default=0) if len(by_words) == _CANDIDATES else 0
     fused = dict(by_words)
     for at, cosine in cosines.items():
         meaning = (cosine - low) / (high - low or 1)
-        fused[at] = (1 - _MEANING_WEIGHT) * by_words.get(at, floor) + _MEANING_WEIGHT * meaning
+        fused[at] = (1 - _MEANING_WEIGHT) * by_words.get(at, 0) + _MEANING_WEIGHT * meaning
     return fused

@@ -25,13 +25,12 @@ _LONGEST_QUESTION = 400
 _CLAUSE_END = re.compile(r"[,;:!?.]\s| [-–—] ")
 
 # Wordings, in the senses of labels/statements.toml. A `facet` is an author or a year, and a
-# `subject` is a tag or a `title`, which is some words of one.
+# `subject` is a tag, or some words of tags and titles.
 _BYLINE = "who written, who post, who page, when written, when post, when page, tagged post"
 _POSTS = (
     "posts, post newest, post oldest, post every, post facet, post subject, "
     "written newest, written oldest, written facet, written about subject, every facet"
 )
-_MAYBE_POSTS = "newest, oldest, who written title, when written title, tagged subject"
 _PERIOD = "month this_year last_year since after before"
 
 
@@ -58,9 +57,10 @@ def find_stated(index: Index, scope: "Scope", question: Asked) -> Stated | None:
     spoken = (index.site.lang, *(tag for tag in LATIN if LATIN[tag] in index.latins), "en")
     languages = dict.fromkeys(statements_for(tag)["says"]["lang"] for tag in spoken)
     known = catalogue(index, scope)
+    tags = known.tags
     # A clause may be the whole question, beside a greeting or a reason for asking.
     for text in dict.fromkeys([whole, *_CLAUSE_END.split(whole)[:_FEW]]):
-        for asked in (Asking(text, lang) for lang in languages):
+        for asked in (Asking(text, lang, tags) for lang in languages):
             at_hand = (page or cited) if asked.has("here") else (cited or page)
             stated = (
                 _of_page(index, known, asked, at_hand)
@@ -87,7 +87,8 @@ def _of_page(index: Index, known: Catalogue, asked: Asking, at_hand: Page | None
     """Who wrote a page, or when: the one whose whole title is asked, or else the one at hand."""
     if not asked.has(_BYLINE):
         return None
-    pages = [at_hand] if at_hand else []
+    is_of_site = asked.has("site") and not asked.has("page, post")
+    pages = [at_hand] if at_hand and not is_of_site else []
     if rest := words_of(*asked.beyond(f"{_BYLINE} about")):
         titled = (page for page in known.posts if rest <= words_of(page.title))
         # "Who wrote Django?" is not about the post of that name.
@@ -145,28 +146,23 @@ def _of_posts(
         known, asked, [word for word in asked.topic if word not in counts], this_year
     )
     is_dated, subject = listing.since or listing.until, listing.tag or listing.query
-    named = {"facet": is_dated or listing.author, "subject": subject, "title": listing.query}
-    asked.senses |= {sense for sense, value in named.items() if value}
-    is_sure = asked.has(_POSTS)
-    if not (is_sure or asked.has(_MAYBE_POSTS)):
-        return None
     # No filter can stand for a word such as "not" or "how".
     if asked.beyond(f"{_POSTS} who when site tagged {_PERIOD if is_dated else ''}") != asked.topic:
         return None
-    posts = listing.among(known.posts, index)
-    if not is_sure and (counts or (subject and (is_ranked or len(posts) > _MOST_NAMESAKES))):
-        return None
-    if not posts and listing.query:
-        is_sure, posts = (
-            asked.has("who about, when about"),
-            replace(listing, query="").among(known.posts, index),
-        )
+    named = {"facet": is_dated or listing.author, "subject": subject}
+    asked.senses |= {sense for sense, value in named.items() if value}
+    is_sure, posts = asked.has(_POSTS), listing.among(known.posts, index)
+    if not is_sure:
+        posts = [] if counts else _maybe_meant(index, asked, listing, posts)
+    elif not posts and listing.query:
+        is_sure = asked.has("who about, when about")
+        posts = replace(listing, query="").among(known.posts, index)
         if asked.has("about"):
             paths = {page.path for page in _pages_with(index, scope, listing.query)}
             posts = [page for page in posts if page.path in paths]
         # An odd word, such as a greeting, need not keep the newest post back.
         elif not asked.has("post newest, post oldest, posts newest, posts oldest"):
-            posts = []
+            return None
     if not posts:
         return None
     says, is_one = asked.says, not (counts or asked.has("posts, every"))
@@ -180,24 +176,34 @@ def _of_posts(
     return Stated(found, says["all"].format(count=len(posts)), cut, True, not is_sure)
 
 
+def _maybe_meant(index: Index, asked: Asking, listing: Listing, posts: list[Page]) -> list[Page]:
+    """For a question that does not speak of posts: "What's new?", or "When did 4.0 come out?"."""
+    if asked.has("newest, oldest"):
+        return [] if asked.has("subject") else posts
+    if not asked.has("who written subject, when written subject, tagged subject"):
+        return []
+    titled = [page for page in posts if listing.is_in(index, page, page.title)]
+    return titled if len(titled) <= _MOST_NAMESAKES else []
+
+
 def _listing(known: Catalogue, asked: Asking, topic: list[str], this_year: int) -> Listing:
-    """The filter that these words name: years, an author, a tag, and then words of a title."""
+    """The filter that these words name: years, an author, and then a subject."""
     years = [int(word) for word in topic if re.fullmatch(r"\d{4}", word)]
     words = words_of(*topic) - set(map(str, years))
     author = max((words_of(name) & words for name in known.authors), key=len, default=frozenset())
-    tags = (tag for tag in map(words_of, known.tags) if tag <= words - author)
-    tag = max(tags, key=len, default=frozenset())
-    order = "oldest" if asked.has("oldest") else "newest"
-    listing = Listing(" ".join(words - author - tag), order, " ".join(author), " ".join(tag))
+    subject = " ".join(sorted(words - author))
+    is_tag = asked.has("tagged") and words - author in map(words_of, known.tags)
+    tag, query = (subject, "") if is_tag else ("", subject)
+    listing = Listing(query, "oldest" if asked.has("oldest") else "newest", " ".join(author), tag)
     relative = {"this_year": this_year, "last_year": this_year - 1}
     years += [year for sense, year in relative.items() if asked.has(sense)]
     if not years:
         return listing
     months = [f"-{month:02}" for month in asked.months] or [""]
-    since, until = f"{min(years):04}{months[0]}", f"{max(years):04}{months[-1]}"
-    # Dates are compared as text, where these sort before and after all the days of a year or month.
-    if asked.has("before"):
-        return replace(listing, until=f"{since}-00")
-    if asked.has("after"):
-        return replace(listing, since=f"{until}-99")
-    return replace(listing, since=since, until="" if asked.has("since") else until)
+    first, last = f"{min(years):04}{months[0]}", f"{max(years):04}{months[-1]}"
+    # Dates are compared as text, where these sort after and before all the days of a year or month.
+    since = f"{first}-99" if asked.has("after") else first
+    until = f"{last}-00" if asked.has("before") else last
+    if asked.has("before") == asked.has("since, after"):
+        return replace(listing, since=since, until=until)
+    return replace(listing, until=until) if asked.has("before") else replace(listing, since=since)

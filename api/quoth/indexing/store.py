@@ -8,8 +8,7 @@ from functools import lru_cache
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from msgspec import json
-from pydantic import TypeAdapter
+from msgspec import convert, json
 
 from quoth.errors import QuothError
 from quoth.home import Home
@@ -71,9 +70,6 @@ class Page(Facts):
     prior: float
 
 
-# These fill in the fields that a record lacks, and ignore those that they do not know.
-_SITE = TypeAdapter(Site)
-_PAGES = TypeAdapter(list[Page])
 _decode_passage = json.Decoder(Passage).decode
 
 
@@ -81,10 +77,6 @@ def _front(site: Site, end: int) -> Page:
     """The site's root, which can be cited for its description though a listing is not indexed."""
     facts = Facts("", "", site.name, site.lang, site.description).facts()
     return Page(**facts, latin="english", first=end, end=end, prior=0)
-
-
-def _is_on(origin: str, address: str) -> bool:
-    return bool(origin) and address.startswith(f"{origin}/")
 
 
 def unreadable(folder: Path, cause: Exception) -> QuothError:
@@ -119,7 +111,8 @@ class Store:
         pages = [json.decode(row) for (row,) in rows]
         if self._format == 1:
             old_formats.upgrade_format_1(site, pages)
-        return _SITE.validate_python(site), _PAGES.validate_python(pages)
+        # This fills in the fields that a record lacks, and ignores those that it does not know.
+        return convert(site, Site), convert(pages, list[Page])
 
     @property
     def site_folder(self) -> Path:
@@ -148,7 +141,8 @@ class Store:
         It may be spelt in any way.
         """
         site = self.site
-        address = address.removeprefix(site.origin) if _is_on(site.origin, address) else address
+        if address.startswith(f"{site.origin}/"):
+            address = address.removeprefix(site.origin)
         if not address.startswith("/"):
             return self._page_with(address)
         is_inside = f"{address}/".startswith(site.base_path)

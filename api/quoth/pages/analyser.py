@@ -5,39 +5,28 @@ Words are split by script, so no language has to be declared for Chinese or Thai
 
 import re
 import unicodedata
-from collections.abc import Callable, Iterator
 from functools import cache, lru_cache
 from operator import itemgetter
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import regex
 import Stemmer
 
-from quoth.pages.languages import PARTICLES, PHRASAL_VERBS, is_stop_word
-from quoth.pages.mentions import symbols_in, with_keywords
-
-K = TypeVar("K")
+from quoth.pages.languages import is_stop_word
+from quoth.pages.mentions import joined_verbs, symbols_in, with_keywords
 
 _PAIRED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}ー"
 _TRIPLED = r"\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
 UNSPACED = _PAIRED + _TRIPLED  # For use in a character class.
 _UNSPACED_RUN = regex.compile(rf"([{_PAIRED}]+)|([{_TRIPLED}]+)")
-_RUN = r"(`)?({letter}+(?:(?:_+|[.'-]){letter}+)*)(\+\+|#(?!\w))?"
-_PART = (
-    r"\d+(?:\.\d+)+|[{upper}]+s(?![{lower}])|[{upper}]{{2,}}(?=[{upper}][{lower}])"
-    r"|[{upper}\d]*[^{upper}_.'-]+|[{upper}\d]+"
+_LETTER = r"[\p{L}\p{N}\p{M}]"
+_RUN = regex.compile(rf"(`)?({_LETTER}+(?:(?:_+|[.'-]){_LETTER}+)*)(\+\+|#(?!\w))?")
+_PART = regex.compile(
+    r"\d+(?:\.\d+)+|\p{Lu}+s(?!\p{Ll})|\p{Lu}{2,}(?=\p{Lu}\p{Ll})"
+    r"|[\p{Lu}\d]*[^\p{Lu}_.'-]+|[\p{Lu}\d]+"
 )
-# By whether the text is ASCII, for which the standard library is three times as fast.
-_RUNS: dict[bool, Any] = {
-    True: re.compile(_RUN.format(letter="[A-Za-z0-9]")),
-    False: regex.compile(_RUN.format(letter=r"[\p{L}\p{N}\p{M}]")),
-}
-_PARTS: dict[bool, Any] = {
-    True: re.compile(_PART.format(upper="A-Z", lower="a-z")),
-    False: regex.compile(_PART.format(upper=r"\p{Lu}", lower=r"\p{Ll}")),
-}
+_PLAIN_WORD = regex.compile(r"[^\W_]+(?:\.\d+)*[+#]*")
 _JOINERS = re.compile(r"[_'.-](?!(?<=\d\.)\d)")
-_PARTICLE = re.compile(rf" ({'|'.join(PARTICLES)})\b".encode())
 _VERSION = re.compile(r"[vV](\d+)(?:\.\d+)+")
 _HAN = regex.compile(r"\p{Han}")
 _HIRAGANA = regex.compile(r"\p{Hiragana}+")
@@ -52,9 +41,8 @@ _PLAIN = str.maketrans(
 # ASCII punctuation that is never inside a word.
 _PUNCTUATION = bytes.maketrans(rb"""!"$%&()*,/:;<=>?@[\]^{|}~""", b" " * 25)
 _LONGEST_WORD = 60
-_LONGEST_VERB = 10
+_PART_SHARE = 0.5
 _MEMO_SIZE = 300_000
-_BOUNDARY = b"\xff"  # Between texts. No UTF-8 has this byte.
 
 _Found = tuple[str, str]  # Terms, and words for the vocabulary. A space follows each.
 _terms_of, _words_of = itemgetter(0), itemgetter(1)
@@ -76,9 +64,17 @@ def split_words(text: str) -> list[Word]:
     for paired, tripled, spaced in zip(pieces[1::3], pieces[2::3], pieces[3::3], strict=True):
         words += _grams(paired, 2) if paired else _grams(tripled, 3)
         if paired and len(paired) > 1:
-            words += [Word(character, 0.5, True) for character in _HAN.findall(paired)]
+            words += [Word(character, _PART_SHARE, True) for character in _HAN.findall(paired)]
         words += _spaced_words(spaced)
     return words
+
+
+def plain_words(text: str) -> list[str]:
+    """For comparing names and wordings: folded, and neither stemmed nor dropped.
+
+    2.1 and C++ are one word each, and green-tea is two.
+    """
+    return _PLAIN_WORD.findall(fold(text.lower()))
 
 
 def fold(word: str) -> str:
@@ -109,8 +105,8 @@ class Analyser:
 
     def __init__(self, latin: str) -> None:
         self._latin = latin
-        self._by_token = _Memo(self._analyse_token)
-        self._by_word = _Memo(self._analyse_word)
+        self._by_token = lru_cache(_MEMO_SIZE)(self._analyse_token)
+        self._by_word = lru_cache(_MEMO_SIZE)(self._analyse_word)
 
     def terms(self, text: str) -> str:
         """The terms in order, without stop words, each followed by a space.
@@ -124,63 +120,30 @@ class Analyser:
 
     def with_keywords(self, heading: str) -> str:
         """So that the keyword of a heading such as "if" or "The for loop" is kept."""
-        return with_keywords(heading, lambda word: not self._by_word[word][0])
+        return with_keywords(heading, lambda word: not self._by_word(Word(word))[0])
 
     def analyse(self, texts: list[str]) -> tuple[list[str], str]:
         """Each text's terms, and the folded words of them all, with spaces between."""
-        # The fewer ways to write a word, the more often it is remembered.
-        plains = [text.replace("` ", " ").encode() for text in texts]
-        joined = (b" %b " % _BOUNDARY).join(plains).translate(_PUNCTUATION).replace(b". ", b" ")
-        found = list(map(self._by_token.__getitem__, joined.split()))
-        terms = "".join(map(_terms_of, found)).split("\n")
-        for at, (text, plain) in enumerate(zip(texts, plains, strict=True)):
-            terms[at] += "".join([*self._phrasal(plain), *map("{} ".format, symbols_in(text))])
-        return terms, "".join(dict.fromkeys(map(_words_of, found)))
-
-    def _phrasal(self, text: bytes) -> Iterator[str]:
-        for particle in _PARTICLE.finditer(text) if self._latin == "english" else ():
-            end = particle.start()
-            before = text[max(0, end - _LONGEST_VERB) : end].rpartition(b" ")[2]
-            # A word that fills the slice was cut by it.
-            if not before.isalpha() or len(before) == _LONGEST_VERB:
-                continue
-            if (verb := self._by_token[before][0].strip()) in PHRASAL_VERBS:
-                yield self._by_word[verb + particle[1].decode()][0]
+        terms, words = [], set[str]()
+        for text in texts:
+            # The fewer ways to write a word, the more often it is remembered.
+            plain = text.replace("` ", " ").encode().translate(_PUNCTUATION).replace(b". ", b" ")
+            found = list(map(self._by_token, plain.split()))
+            words.update(map(_words_of, found))
+            found += [self._by_word(Word(verb)) for verb in joined_verbs(text)]
+            found += [(f"{symbol} ", "") for symbol in symbols_in(text)]
+            terms.append("".join(map(_terms_of, found)))
+        return terms, "".join(sorted(words))
 
     def _analyse_token(self, token: bytes) -> _Found:
-        plain = token.removeprefix(b"`")
-        if plain.isalpha() and plain[1:].islower():
-            found = self._by_word[plain.decode().lower()]
-            if found[0] or plain == token:  # Or it is a stop word that counts as code.
-                return found
-        if token == _BOUNDARY:
-            return "\n", ""
-        terms, spellings = [], []
-        for word in split_words(token.decode()):
-            term, spelling = self._by_word[word if word.is_gram else word.text]
-            if word.is_literal and not term:
-                term, spelling = self._by_word[word]
-            terms.append(term)
-            spellings.append(spelling)
-        return "".join(terms), "".join(spellings)
+        found = list(map(self._by_word, split_words(token.decode())))
+        return "".join(map(_terms_of, found)), "".join(map(_words_of, found))
 
-    def _analyse_word(self, word: Word | str) -> _Found:
-        word = Word(word) if isinstance(word, str) else word
+    def _analyse_word(self, word: Word) -> _Found:
         if len(word.text) > _LONGEST_WORD or is_stop(word, self._latin):
             return "", ""
         is_spelt = word.text.isalpha() and not word.is_gram
         return f"{term_of(word, self._latin)} ", f"{fold(word.text)} " if is_spelt else ""
-
-
-class _Memo(dict[K, _Found]):
-    def __init__(self, compute: Callable[[K], _Found]) -> None:
-        self._compute = compute
-
-    def __missing__(self, key: K) -> _Found:
-        if len(self) >= _MEMO_SIZE:
-            self.clear()
-        value = self[key] = self._compute(key)
-        return value
 
 
 def _language(word: str, latin: str) -> str:
@@ -194,7 +157,7 @@ def _grams(run: str, size: int) -> list[Word]:
 
 def _spaced_words(text: str) -> list[Word]:
     words = []
-    for code, word, signs in _RUNS[text.isascii()].findall(text):
+    for code, word, signs in _RUN.findall(text):
         if signs:
             words.append(Word(word.lower() + signs))
         elif len(word) <= _LONGEST_WORD * 4:
@@ -212,21 +175,15 @@ def _whole_and_parts(word: str, in_code: bool) -> list[Word]:
     if word.isalpha() and (word[1:].islower() or word.isupper() or len(word) == 1):
         return [Word(word.lower(), 1.0, False, in_code or (len(word) > 1 and word.isupper()))]
     if version := _VERSION.fullmatch(word):
-        return [Word(word[1:]), _part(f"v{version[1]}")]
-    parts_of = _PARTS[word.isascii()].findall
-    parts = parts_of(word)
+        return [Word(word[1:]), Word(f"v{version[1]}", _PART_SHARE)]
+    parts = _PART.findall(word)
     if len(parts) == 1:
         return [Word(word.lower())]
     wholes = [word]
     if "." in word:
-        wholes += [piece for piece in word.split(".") if len(parts_of(piece)) > 1]
+        wholes += [piece for piece in word.split(".") if len(_PART.findall(piece)) > 1]
     joined = _JOINERS.sub("", " ".join(wholes)).lower().split()
-    return [*map(Word, joined), *map(_part, parts)]
-
-
-@lru_cache(maxsize=50_000)
-def _part(text: str) -> Word:
-    return Word(text.lower(), 0.5)
+    return [*map(Word, joined), *(Word(part.lower(), _PART_SHARE) for part in parts)]
 
 
 @cache

@@ -25,9 +25,6 @@ _LISTED = (
 )  # fmt: skip
 # Those that write a compound as one word.
 COMPOUNDING = ("german", "dutch", "swedish", "danish", "norwegian", "finnish", "estonian")
-# English stop words that are also written joined to a verb, as in login, and those verbs.
-PARTICLES = ("in", "on")
-PHRASAL_VERBS = frozenset(["log", "sign", "check", "opt", "plug", "add", "built", "walk", "drop"])
 _TELLING_SCRIPTS = {
     "ja": r"\p{Hiragana}", "ko": r"\p{Hangul}", "zh": r"\p{Han}", "ru": r"\p{Cyrillic}",
     "ar": r"\p{Arabic}",

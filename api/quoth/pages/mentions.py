@@ -1,7 +1,9 @@
-"""Symbols and keywords where a text speaks of them, as against ordinary punctuation and grammar."""
+"""Punctuation and stop words where they say something: `?.`, "the if statement" and "log in"."""
 
 import re
 from collections.abc import Callable
+
+import regex
 
 _SIGN = r"[!#$%&*+\-./:<=>?@\\^|~]"
 # It opens with a plain set of characters, for which `re` can skip ahead quickly.
@@ -36,6 +38,25 @@ _KEYWORD = re.compile(
     | \b {_LEAD} \s (?!{_POINTER})
       (?P<asked> [^\W\d]+ ) (?= (?:\s(?:do|mean|work))? (?: \W*$ | \sin\s ) ) )"""
 )
+# English verbs that are also written as one word with a stop word, as in login. Looking for the
+# stop word first is three times as fast.
+_PHRASAL = regex.compile(
+    r" (?P<particle>in|on)\b"
+    r"(?<=\b(?P<verb>(?i:log|sign|check|opt|plug|add|built|walk|drop))(?:s|[gp]?(?:ed|ing))? ..)"
+)
+
+
+def joined_verbs(text: str) -> list[str]:
+    """login for "logging in", and the like."""
+    return [verb.lower() + particle for particle, verb in _PHRASAL.findall(text)]
+
+
+def with_hyphens(question: str, is_known: Callable[[str], bool]) -> str:
+    """Logging in has little to do with logs. As log-in, it counts whole, and less in parts."""
+    for match in reversed(list(_PHRASAL.finditer(question))):
+        if is_known(match["verb"].lower() + match["particle"]):
+            question = f"{question[: match.end('verb')]}-{question[match.start('particle') :]}"
+    return question
 
 
 def symbols_in(text: str) -> list[str]:

@@ -14,7 +14,7 @@ from quoth.answering.quotes.candidates import (
     selected,
 )
 from quoth.answering.quotes.excerpts import Excerpt, excerpt_at, quotable
-from quoth.answering.quotes.meaning import asked_in, read_meaning
+from quoth.answering.quotes.meaning import read_meaning
 from quoth.answering.quotes.thoughts import Room
 from quoth.answering.quotes.weights import Footing, Weights, chance, chances, score, weights_for
 from quoth.indexing.search import Index
@@ -45,15 +45,14 @@ _READERS = ThreadPoolExecutor(2, "quoth-quotes")
 class Quotes:
     excerpts: list[Excerpt] = field(default_factory=list)  # Best first.
     is_sure: bool = False
-    is_likely: bool = False  # More likely than not, the site has an answer.
 
 
 async def choose(index: Index, context: Context) -> Quotes:
     if context.pinned:
-        return Quotes([opening(index, context.pinned[0])], is_sure=True, is_likely=True)
+        return Quotes([opening(index, context.pinned[0])], is_sure=True)
     if context.wants_overview:
         excerpts = _overview(index, context.ranked)
-        return Quotes(excerpts, is_sure=bool(excerpts), is_likely=bool(excerpts))
+        return Quotes(excerpts, is_sure=bool(excerpts))
     footing, candidates = await weigh(index, context)
     return decide(index, context, candidates, weights_for(footing))
 
@@ -68,10 +67,9 @@ async def weigh(index: Index, context: Context) -> tuple[Footing, list[Candidate
         weights_for("words").pick | _RARE_WEIGHTS | {"passage_meaning": _PASSAGE_MEANING_WEIGHT}
     )
     candidates.sort(key=lambda each: -score(weights, each.signals))
-    asked = asked_in(index, context.query)
     loop = asyncio.get_running_loop()
     return "meaning", await loop.run_in_executor(
-        _READERS, read_meaning, embedder, asked, candidates
+        _READERS, read_meaning, embedder, context.query, candidates
     )
 
 
@@ -95,8 +93,8 @@ def decide(index: Index, context: Context, candidates: list[Candidate], weights:
         and not (context.likened or context.outdated)
     )
     if is_sure:
-        return Quotes([excerpt_of(index, context, best[0], _ROOM_ALONE)], True, is_likely=True)
-    return Quotes(_excerpts(index, context, best), is_likely=covered >= 0.5)
+        return Quotes([excerpt_of(index, context, best[0], _ROOM_ALONE)], is_sure=True)
+    return Quotes(_excerpts(index, context, best))
 
 
 def best_of_each_section(

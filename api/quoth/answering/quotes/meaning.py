@@ -1,13 +1,12 @@
 """What the embedding model says of each candidate. It touches no index, so a thread can run it."""
 
-from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 import regex
 
 from quoth.answering.quotes.candidates import Candidate
 from quoth.indexing.query import LONGEST_MEANING, Query
-from quoth.indexing.search import Index
+from quoth.pages.analyser import split_words
 
 if TYPE_CHECKING:
     from quoth.indexing.meaning.embedder import Embedder, Reading, Vector
@@ -19,26 +18,13 @@ _TELLING_SHARE = 0.4  # Of the weight of the question's weightiest token.
 _WORD = regex.compile(r"\w+")
 
 
-@dataclass(frozen=True)
-class Asked:
-    text: str
-    talk: str  # With the question before it.
-    masses: list[tuple[int, int, float]]  # Each word's start, end and weight in `text`.
-
-
-def asked_in(index: Index, query: Query) -> Asked:
-    talk = query.talk
-    text = talk if query.is_vague else query.text[:LONGEST_MEANING]
-    words = _WORD.finditer(text)
-    return Asked(text, talk, [(*word.span(), index.mass_of(word[0])) for word in words])
-
-
-def read_meaning(embedder: "Embedder", asked: Asked, shortlist: list[Candidate]) -> list[Candidate]:
+def read_meaning(embedder: "Embedder", query: Query, shortlist: list[Candidate]) -> list[Candidate]:
     """As many of these as its tokens allow, in order, with their signals of meaning."""
     import numpy
 
-    question, talk = embedder.remembered(asked.text), embedder.remembered(asked.talk)
-    weights = _token_weights(asked, question)
+    asked = query.talk if query.is_vague else query.text[:LONGEST_MEANING]
+    question, talk = embedder.remembered(asked), embedder.remembered(query.talk)
+    weights = _token_weights(query, asked, question)
     telling = weights >= _TELLING_SHARE * weights.max()
     read: list[Candidate] = []
     covered: dict[tuple[int, int], Vector] = {}
@@ -65,13 +51,15 @@ def read_meaning(embedder: "Embedder", asked: Asked, shortlist: list[Candidate])
     return read
 
 
-def _token_weights(asked: Asked, question: "Reading") -> "Vector":
+def _token_weights(query: Query, asked: str, question: "Reading") -> "Vector":
     """Each word's weight, shared among its tokens. They add up to 1."""
     import numpy
 
+    masses = {term.word: term.mass for term in query.context + query.terms}
     weights = numpy.zeros(len(question.spans), "float32")
-    for start, end, mass in asked.masses:
-        inside = [at for at, span in enumerate(question.spans) if start < span[1] <= end]
+    for word in _WORD.finditer(asked):
+        inside = question.tokens_in(*word.span())
+        mass = sum(masses.get(part.text, 0) for part in split_words(word[0]))
         weights[inside] = mass / max(len(inside), 1)
     if not weights.any():
         weights += 1

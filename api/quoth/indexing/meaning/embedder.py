@@ -33,6 +33,10 @@ class Reading(NamedTuple):
     tokens: NDArray[numpy.float16]
     spans: list[tuple[int, int]]  # Where each token is in the text.
 
+    def tokens_in(self, start: int, end: int) -> list[int]:
+        """The positions of the tokens of this stretch of the text."""
+        return [at for at, span in enumerate(self.spans) if start < span[1] <= end]
+
 
 class Embedder:
     def __init__(self, files: ModelFiles) -> None:

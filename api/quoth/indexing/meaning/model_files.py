@@ -5,8 +5,11 @@ import logging
 import os
 import threading
 import time
-from concurrent.futures import Future, wait
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
 from pathlib import Path
+from queue import Empty, SimpleQueue
 from typing import Any, NamedTuple
 
 from quoth.errors import QuothError
@@ -16,6 +19,7 @@ _TOKENIZER = "tokenizer.json"
 _NETWORKS = ("onnx/model_quantized.onnx", "model_quantized.onnx", "onnx/model.onnx", "model.onnx")
 STALL_S = 10
 _LONGEST_DOWNLOAD_S = 120
+_CHUNK_BYTES = 100_000
 
 
 class ModelFiles(NamedTuple):
@@ -35,78 +39,67 @@ def find_model(name: str, home_folder: Path) -> ModelFiles:
     """A folder wins over a name on the hub, which is asked only once. Raises QuothError."""
     folder = home_folder / Path(name).expanduser()
     if folder.is_dir():
-        networks = [folder / each for each in _NETWORKS if (folder / each).is_file()]
-        if not (networks and (folder / _TOKENIZER).is_file()):
-            raise QuothError(f"{folder} needs {_TOKENIZER} and onnx/model.onnx")
-        return ModelFiles(folder / _TOKENIZER, networks[0])
-    if name.startswith((".", "/", "~")):
+        found = _located(lambda file: folder / file if (folder / file).is_file() else None)
+    elif name.startswith((".", "/", "~")):
         raise QuothError(f"{folder} is not a folder")
-    os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"  # The hub's client reads it when it is imported.
+    else:
+        os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"  # The hub's client reads it when imported.
+        found = _located(partial(_cached, name)) or _located(partial(_download, name))
+    if not found:
+        raise QuothError(f"{name} needs {_TOKENIZER} and onnx/model.onnx")
+    return found
+
+
+def _located(locate: Callable[[str], Path | None]) -> ModelFiles | None:
+    tokenizer, network = locate(_TOKENIZER), next(filter(None, map(locate, _NETWORKS)), None)
+    return ModelFiles(tokenizer, network) if tokenizer and network else None
+
+
+def _cached(name: str, file: str) -> Path | None:
     from huggingface_hub import try_to_load_from_cache
 
-    tokenizer, *networks_cached = (
-        try_to_load_from_cache(name, f) for f in (_TOKENIZER, *_NETWORKS)
-    )
-    network = next((each for each in networks_cached if isinstance(each, str)), None)
-    if isinstance(tokenizer, str) and network:
-        return ModelFiles(Path(tokenizer), Path(network))
-    return _Download(name).result()
+    path = try_to_load_from_cache(name, file)
+    return Path(path) if isinstance(path, str) else None
 
 
-class _Download:
-    """The hub's client retries for minutes, so it runs in a thread that can be left behind."""
+def _download(name: str, file: str, token: bool | None = False) -> Path | None:
+    """With a token of None the client sends the owner's, which only a private model is given."""
+    from huggingface_hub import constants, errors, hf_hub_download
+    from huggingface_hub.utils.tqdm import tqdm
 
-    def __init__(self, name: str) -> None:
-        self._name = name
-        self._files: Future[ModelFiles] = Future()
-        self._heard_at = time.monotonic()
-        threading.Thread(target=self._run, daemon=True).start()
+    news: SimpleQueue[Path | Exception | None] = SimpleQueue()  # None for some more bytes.
 
-    def result(self) -> ModelFiles:
-        end = time.monotonic() + _LONGEST_DOWNLOAD_S
-        while not wait([self._files], timeout=0.1).done:
-            if time.monotonic() > min(end, self._heard_at + STALL_S):
-                raise QuothError("its download stalled")
-        return self._files.result()
+    class Bar(tqdm):
+        def __init__(self, **options: Any) -> None:
+            options.update(desc=f"Fetching {name}", leave=False, disable=None)
+            super().__init__(**options)  # type: ignore[no-untyped-call]
 
-    def _run(self) -> None:
-        logging.getLogger("huggingface_hub").setLevel(logging.ERROR)  # It warns of each retry.
+        def update(self, n: Any = 1) -> Any:
+            news.put(None)
+            return super().update(n)
+
+    def fetch() -> None:
         try:
-            self._files.set_result(self._fetch_both(token=False))
+            news.put(Path(hf_hub_download(name, file, token=token, tqdm_class=Bar)))
         except Exception as error:
-            self._files.set_exception(error)
+            news.put(error)
 
-    def _fetch_both(self, token: bool | None) -> ModelFiles:
-        """With None the client sends the owner's token, which only a private model is given."""
-        from huggingface_hub.errors import RepositoryNotFoundError
-
-        try:
-            return ModelFiles(self._fetch(token, _TOKENIZER), self._fetch(token, *_NETWORKS))
-        except RepositoryNotFoundError:
-            if token is None or self._name == DEFAULT_EMBEDDING_MODEL:
-                raise
-            return self._fetch_both(token=None)
-
-    def _fetch(self, token: bool | None, *choices: str) -> Path:
-        from huggingface_hub import hf_hub_download
-        from huggingface_hub.errors import RemoteEntryNotFoundError
-        from huggingface_hub.utils.tqdm import tqdm
-
-        download = self
-
-        class Bar(tqdm):
-            def __init__(self, **options: Any) -> None:
-                options.update(desc=f"Fetching {download._name}", leave=False, disable=None)
-                super().__init__(**options)  # type: ignore[no-untyped-call]
-
-            def update(self, n: Any = 1) -> Any:
-                download._heard_at = time.monotonic()
-                return super().update(n)
-
-        for choice in choices:
-            self._heard_at = time.monotonic()
-            try:
-                return Path(hf_hub_download(self._name, choice, token=token, tqdm_class=Bar))
-            except RemoteEntryNotFoundError:
-                continue
-        raise QuothError(f"it has no {choices[-1]}")
+    logging.getLogger("huggingface_hub").setLevel(logging.ERROR)  # It warns of each retry.
+    # Or it tells of its progress only every 10 MB, and a slow line would seem to have stalled.
+    constants.DOWNLOAD_CHUNK_SIZE = _CHUNK_BYTES
+    # It retries for minutes, so it runs in a thread that can be left behind.
+    threading.Thread(target=fetch, daemon=True).start()
+    may_be_private = token is False and name != DEFAULT_EMBEDDING_MODEL
+    end = time.monotonic() + _LONGEST_DOWNLOAD_S
+    with suppress(Empty):
+        while time.monotonic() < end:
+            match news.get(timeout=STALL_S):
+                case Path() as path:
+                    return path
+                case errors.RemoteEntryNotFoundError():
+                    return None
+                case errors.RepositoryNotFoundError() if may_be_private:
+                    return _download(name, file, token=None)
+                case Exception() as error:
+                    raise error
+    raise QuothError("its download stalled")
