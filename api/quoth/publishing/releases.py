@@ -145,7 +145,7 @@ def _precompress(site: Path) -> None:
         content = file.read_bytes()
         # A generator's own compressed copy is of the page before it had the button.
         if len(content) > 200 or Path(f"{file}.gz").exists() or Path(f"{file}.br").exists():
-            Path(f"{file}.gz").write_bytes(gzip.compress(content, mtime=0))
+            Path(f"{file}.gz").write_bytes(gzip.compress(content, 6, mtime=0))
             Path(f"{file}.br").write_bytes(brotli.compress(content, quality=7))
 
     paths = [path for path in files.walk(site) if path.lower().endswith(_COMPRESSIBLE)]
