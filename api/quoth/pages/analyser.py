@@ -5,7 +5,7 @@ Words are split by script, so no language has to be declared for Chinese or Thai
 
 import re
 import unicodedata
-from functools import cache, lru_cache
+from functools import cache
 from operator import itemgetter
 from typing import Any, NamedTuple
 
@@ -105,8 +105,8 @@ class Analyser:
 
     def __init__(self, latin: str) -> None:
         self._latin = latin
-        self._by_token = lru_cache(_MEMO_SIZE)(self._analyse_token)
-        self._by_word = lru_cache(_MEMO_SIZE)(self._analyse_word)
+        self._by_token = cache(self._analyse_token)
+        self._by_word = cache(self._analyse_word)
 
     def terms(self, text: str) -> str:
         """The terms in order, without stop words, each followed by a space.
@@ -124,6 +124,10 @@ class Analyser:
 
     def analyse(self, texts: list[str]) -> tuple[list[str], str]:
         """Each text's terms, and the folded words of them all, with spaces between."""
+        # An `lru_cache` would make all of this a fifth slower.
+        if self._by_token.cache_info().currsize > _MEMO_SIZE:
+            self._by_token.cache_clear()
+            self._by_word.cache_clear()
         terms, words = [], set[str]()
         for text in texts:
             # The fewer ways to write a word, the more often it is remembered.
@@ -136,6 +140,8 @@ class Analyser:
         return terms, "".join(sorted(words))
 
     def _analyse_token(self, token: bytes) -> _Found:
+        if token.isalpha() and token[1:].islower():
+            return self._by_word(Word(token.decode().lower()))
         found = list(map(self._by_word, split_words(token.decode())))
         return "".join(map(_terms_of, found)), "".join(map(_words_of, found))
 
