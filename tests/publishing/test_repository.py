@@ -14,6 +14,7 @@ KEY = "\ufeffexport ANTHROPIC_API_KEY=HUSH\r\n"
     [
         (KEY, "", ["init"], True),
         ("quoth_secret=HUSH", "", ["init"], True),
+        ("QUOTH_DESK_PASSWORD='HUSH of sixteen letters'", "", ["init"], True),
         (KEY, ".env", ["init", "add --force .env"], True),
         (KEY, ".env", ["init"], False),
         (KEY, "", [], False),

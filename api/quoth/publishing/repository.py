@@ -10,7 +10,8 @@ from dotenv.parser import parse_stream
 
 from quoth.files import read_text
 
-_KEYS = {"ANTHROPIC_API_KEY", "QUOTH_SECRET", "QUOTH_PREVIOUS_SECRETS", "QUOTH_REDIS_URL"}
+_SECRET_SETTINGS = ("SECRET", "PREVIOUS_SECRETS", "REDIS_URL", "DESK_PASSWORD")
+_KEYS = {"ANTHROPIC_API_KEY", *(f"QUOTH_{name}" for name in _SECRET_SETTINGS)}
 # What `git check-ignore` exits with, also for a tracked file. Outside a repository it is 128.
 _NOT_IGNORED = 1
 
