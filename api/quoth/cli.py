@@ -233,10 +233,15 @@ def evaluate(file: Path | None, as_json: bool, use_model: bool, **bounds: float 
 
     from quoth.insights import evaluation
     from quoth.insights.cases import pinned_cases, read_cases
-    from quoth.log.decisions import with_desk_pins
+    from quoth.insights.stores import open_stores
 
     home = _home()
-    if not (cases := read_cases(file) if file else pinned_cases(with_desk_pins(home))):
+    if file:
+        cases = read_cases(file)
+    else:
+        with open_stores(home, time.time()) as stores:
+            cases = pinned_cases(stores)
+    if not cases:
         raise click.UsageError("Name a FILE of questions, or add [[pinned]] to quoth.toml.")
     results = asyncio.run(evaluation.evaluate(home, cases, use_model=use_model))
     scores = evaluation.score(results)
@@ -323,7 +328,7 @@ def _list(survey: "Survey") -> None:
         _say(one_line(line))
 
 
-def _list_other_sites(home: "Home") -> None:
+def _list_other_sites(home: Home) -> None:
     from quoth.indexing.store import Store
     from quoth.pages.urls import is_elsewhere
 

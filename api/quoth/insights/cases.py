@@ -11,9 +11,9 @@ from pydantic import BaseModel, BeforeValidator, ValidationError, model_validato
 from quoth.answering.question import Question
 from quoth.errors import QuothError
 from quoth.files import read_text
-from quoth.home import Home
 from quoth.indexing.pins import page_of, section_of
 from quoth.indexing.store import Page, Store
+from quoth.insights.stores import Stores
 
 _EXAMPLE = '{"question": "How do I install it?", "pages": ["install.html"]}'
 
@@ -86,10 +86,10 @@ def read_cases(path: Path) -> list[Case]:
     return cases
 
 
-def pinned_cases(home: Home) -> list[Case]:
+def pinned_cases(stores: Stores) -> list[Case]:
     """A case for each pinned question. One whose section is gone can never be right."""
-    store, cases = Store(home.current_index()), []
-    for pin in home.settings.pinned:
+    store, cases = Store(stores.home.current_index()), []
+    for pin in stores.pins():
         page = page_of(store, pin.url)
         if page and (section := section_of(store, page, pin.url)):
             passage = store.passage(section[0])

@@ -15,7 +15,6 @@ from quoth.insights.cases import pinned_cases
 from quoth.insights.report import complaints_to_list, report_of
 from quoth.insights.stores import open_stores
 from quoth.insights.tally import Tally
-from quoth.log.decisions import with_desk_pins
 from quoth.log.record import Record
 
 
@@ -47,7 +46,7 @@ async def write_report(home: Home, notices: list[str], wanted: Wanted, now: floa
                     file.writelines(exports.as_html(report, items, log))
             if wanted.eval_file:
                 with _create(wanted.eval_file) as file:
-                    file.writelines(exports.as_cases(pinned_cases(with_desk_pins(home)), log))
+                    file.writelines(exports.as_cases(pinned_cases(stores), log))
     return json.dumps(asdict(report), indent=2) if wanted.as_json else summary.as_text(report)
 
 

@@ -54,4 +54,5 @@ def open_stores(home: Home, now: float) -> Iterator[Stores]:
     except (sqlite3.Error, RedisError) as error:
         place = "redis_url" if home.settings.redis_url else home.state_dir
         cause = str(error).rstrip(".")
-        raise QuothError(f"Cannot read the log or the ledger: {cause}. Check {place}.") from None
+        message = f"Cannot read the log, the ledger or the pins: {cause}. Check {place}."
+        raise QuothError(message) from None

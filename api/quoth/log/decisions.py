@@ -6,13 +6,10 @@ store of their own, since every question reads it and must not wait behind the l
 
 import os
 import secrets
-import sqlite3
-from contextlib import closing
 from typing import Any, Literal
 
 from msgspec import Struct, json
 
-from quoth.errors import QuothError
 from quoth.home import Home
 from quoth.settings import Pin
 from quoth.storage import Database, connect_redis
@@ -91,15 +88,3 @@ class Decisions:
         with self._database.use() as db:
             rows = db.execute(f"SELECT json FROM decisions WHERE {condition}", (_VERSION,))
             return [row for (row,) in rows]
-
-
-def with_desk_pins(home: Home) -> Home:
-    """The home, with the desk's pins before those of quoth.toml. Raises QuothError."""
-    from redis import RedisError
-
-    try:
-        with closing(Decisions(home)) as decisions:
-            pinned = (*decisions.pins(), *home.settings.pinned)
-    except (sqlite3.Error, RedisError) as error:
-        raise QuothError(f"Cannot read the desk's pins: {error}. Run `quoth check`.") from None
-    return Home(home.folder, home.settings.model_copy(update={"pinned": pinned}))
