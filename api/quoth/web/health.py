@@ -53,12 +53,16 @@ async def watch_model(
     rest_s = PROBE_EVERY_S
     while True:
         await sleep(rest_s)
-        served = follower.served
-        if model := served.assistant.model:
-            calls = Calls(model, served.settings, OWNER.caller)
-            with suppress(NoAnswer):
-                await calls.check_model()
-                if model.breaker.has_missed_probe:
-                    await calls.probe(in_full=True)
-        is_down = served.services.breaker.is_failing
+        await _probe(follower.served)
+        is_down = follower.served.services.breaker.is_failing
         rest_s = min(2 * rest_s, _LONGEST_REST_S) if is_down else PROBE_EVERY_S
+
+
+async def _probe(served: Served) -> None:
+    """Apart from the loop, which would hold on to a replaced index while it rests."""
+    if model := served.assistant.model:
+        calls = Calls(model, served.settings, OWNER.caller)
+        with suppress(NoAnswer):
+            await calls.check_model()
+            if model.breaker.has_missed_probe:
+                await calls.probe(in_full=True)

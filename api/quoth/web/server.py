@@ -65,6 +65,7 @@ def serve(
             app = App(home, on_loopback=is_loopback(bound), is_preview=is_preview)
         served = app.follower.served
         logger.info("Quoth is serving %s%s: %s", origin, served.site.base_path, served.describe())
+        del served  # Or its index would stay open after it has been replaced.
         if workers == 1:
             uvicorn.Server(_config(partial(_ready, app, home), home, workers)).run([listener])
             return
@@ -72,7 +73,7 @@ def serve(
             # Even a secret that could not be kept has to be the same in every worker.
             os.environ["QUOTH_SECRET"] = app.services.secrets[0]
         asyncio.run(app.services.close())
-        del app, served
+        del app
         worker = partial(_worker, home.folder, is_loopback(bound), is_preview)
         Multiprocess(_config(worker, home, workers), [listener]).run()
 
