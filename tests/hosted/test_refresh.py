@@ -180,6 +180,18 @@ def test_an_outage_does_not_count_towards_believing_a_broken_site(host, read, pa
     assert read(refresh) == whole
 
 
+def test_a_site_that_was_believed_smaller_is_doubted_afresh(host, read, patience):
+    names = [f"topic{letter}/" for letter in "abcdefgh"]
+    host.files |= {f"/docs/{name}": about(name[:-1]) for name in names}
+    host.files["/docs/"] = linking(*names)
+    whole = read()
+    host.files["/docs/"] = linking(*names[:3])
+    assert read(refresh) == whole
+    assert (smaller := read(refresh)) == {"", *names[:3]}
+    host.files["/docs/"] = linking()
+    assert read(refresh) == smaller
+
+
 @pytest.mark.parametrize("workers", ["1", "2"])
 def test_one_process_refreshes_the_site_and_sigterm_leaves_none(
     tmp_path, host, read, keep, workers

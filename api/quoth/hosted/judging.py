@@ -35,6 +35,8 @@ def read_site(home: Home, address: str, known: set[str], before: Status) -> Read
     is_closing = any(crawled.bounds.file(path) in known for path in crawled.refused)
     is_recent = 0 < status.troubled_refreshes <= TROUBLED_REFRESHES
     is_doubted = is_recent and bool(known) and not is_closing
+    if not (is_doubted or broken):  # The smaller site is believed, so the next loss is a new one.
+        status = status.seeming("")
     trouble = one_line(broken or (vanished if is_doubted else _shortfall(crawled, survey)))
     if not (is_doubted or (trouble and trouble == before.trouble)):
         _warn_of_gaps(crawled)
