@@ -3,12 +3,14 @@
 import re
 from collections.abc import Iterable
 from functools import cache
+from ipaddress import ip_address
 from typing import TYPE_CHECKING
 from urllib.parse import urlsplit
 
 if TYPE_CHECKING:
     from publicsuffixlist import PublicSuffixList
 
+_LOOPBACK_NAMES = ("localhost", "localhost.localdomain", "ip6-localhost", "ip6-loopback")
 _WILDCARD = re.compile(r"(?P<label>[a-z0-9-]*\*[a-z0-9-]*)\.(?P<parent>([\w-]+\.)*[a-z][\w-]*)")
 # Netlify keeps every name that ends in --SITE for that site. Elsewhere, anyone may take one.
 _NETLIFY_PREVIEWS = re.compile(r"[a-z0-9-]*\*[a-z0-9-]*--[a-z0-9][a-z0-9-]*\.netlify\.app")
@@ -32,6 +34,13 @@ class Origins:
         """Whether one covers this host name, whatever the scheme and the port."""
         names = (urlsplit(origin).hostname or "" for origin in self._wildcards)
         return any(re.fullmatch(_pattern(each), name) for each in names)
+
+
+def is_loopback(name: str) -> bool:
+    try:
+        return ip_address(name).is_loopback
+    except ValueError:
+        return name in _LOOPBACK_NAMES or name.endswith(".localhost")
 
 
 def check_wildcard(origin: str) -> None:

@@ -127,6 +127,7 @@ def test_a_statement_that_may_be_meant_comes_first(longer_blog, question, first,
 @pytest.mark.parametrize(
     ("question", "pages"),
     [
+        ("Posts between 2013 and 2022", ["four", "brew"]),
         ("Posts after 2012 and before 2023", ["four", "brew"]),
         ("Posts since 2021 and before 2024", ["kettles", "pruning", "four"]),
         ("The latest post on tea", ["oolong"]),

@@ -159,7 +159,7 @@ def test_a_flood_of_long_text_is_cut_short_and_no_row_is_lost(serve, store, cloc
     assert (short.question, other.question) == ("Which port?", long)
     assert all(record.helpful is False and record.note for record in flooded)
     assert len(msgspec.json.encode(flooded)) < 1.5 * DAILY_BYTES
-    assert server.app.services.visitor("127.0.0.1") not in repr(flooded)
+    assert server.app.services.asker("127.0.0.1").key not in repr(flooded)
 
 
 def test_a_busy_office_keeps_every_word_and_each_day_starts_afresh(clock):

@@ -259,3 +259,12 @@ def test_a_rebuild_sees_a_change_to_the_feed_alone(tmp_path):
         entry = f'<title>Tea</title><link href="tea.html"/><published>{day}</published>'
         (site / "feed.xml").write_text(f"<feed><entry>{entry}</entry></feed>")
         assert survey_folder(site, Home.open(tmp_path)).documents[0].date[:10] == day
+
+
+@pytest.mark.parametrize(
+    ("stated", "kept"),
+    [("None", ""), ("undefined", ""), ("On tea", "On tea"), ("茶の本", "茶の本")],
+)
+def test_a_templates_word_for_no_value_is_no_description(stated, kept):
+    front = html("", "Leaves", f'<meta name="description" content="{stated}">')
+    assert read_front(front.encode())[1] == kept

@@ -45,10 +45,6 @@ class Services:
 
             self.claude = client.Claude(credentials)
 
-    def visitor(self, address: str) -> str:
-        """The key of an address's buckets."""
-        return self.asker(address).key
-
     def asker(self, address: str) -> Visitor:
         return visitor_at(address, self.secrets[0])
 

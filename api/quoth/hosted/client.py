@@ -8,12 +8,13 @@ from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from email.utils import parsedate_to_datetime
 from importlib.metadata import version
-from ipaddress import ip_address
 from urllib.request import getproxies, proxy_bypass
 
 import aiohttp
 import webencodings
 from yarl import URL
+
+from quoth.origins import is_loopback
 
 AGENT = "Quoth"
 IN_FLIGHT = 4
@@ -159,13 +160,6 @@ class Client:
                 self._slowed_at = now
         if self._is_patient:
             self._quiet_until = max(self._quiet_until, now + pause_s)
-
-
-def is_loopback(host: str) -> bool:
-    try:
-        return ip_address(host).is_loopback
-    except ValueError:
-        return f".{host}".endswith(".localhost")
 
 
 def _proxy_for(url: URL) -> str | None:

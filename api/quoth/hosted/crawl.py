@@ -13,11 +13,12 @@ from urllib.parse import unquote, urlsplit
 
 from quoth.hosted.alike import MOST_REPEATS, Repeats
 from quoth.hosted.bounds import Bounds, without_query
-from quoth.hosted.client import PER_SECOND, Client, is_loopback
+from quoth.hosted.client import PER_SECOND, Client
 from quoth.hosted.kinds import DOWNLOAD, FEED, PAGE, PDF, SITEMAP, STYLESHEET, VERSIONS, Kind
 from quoth.hosted.look import MANY, MISSING, Look
 from quoth.hosted.mirror import MIRROR_FILE, Copy, Mirror, MirrorSource, with_mirror
 from quoth.hosted.replies import MOST_REDIRECTS, Verdict
+from quoth.origins import is_loopback
 from quoth.pages.skips import REDIRECT
 from quoth.pages.urls import is_pdf
 from quoth.reading.reader import Entry

@@ -3,10 +3,8 @@
 from ipaddress import ip_address
 from urllib.parse import urlsplit
 
-from quoth.origins import Origins
+from quoth.origins import Origins, is_loopback
 from quoth.settings import Settings, origin_of
-
-_LOOPBACK_NAMES = ("localhost", "localhost.localdomain", "ip6-localhost", "ip6-loopback")
 
 UNKNOWN_HOST = (
     "This server shows a local build, which may hold drafts, so it answers only to localhost, IP "
@@ -59,12 +57,6 @@ def name_in(host: str) -> str:
     if parts.netloc != host or "@" in host:
         return ""
     return (parts.hostname or "").removesuffix(".")
-
-
-def is_loopback(name: str) -> bool:
-    if _is_address(name):
-        return ip_address(name).is_loopback
-    return name in _LOOPBACK_NAMES or name.endswith(".localhost")
 
 
 def is_nearby(address: str) -> bool:

@@ -6,9 +6,10 @@ from starlette.requests import Request
 from starlette.types import ASGIApp, Receive, Scope, Send
 from uvicorn.middleware.proxy_headers import ProxyHeadersMiddleware
 
+from quoth.origins import is_loopback
 from quoth.settings import Settings, origin_of
 from quoth.terminal import Warnings
-from quoth.web.hosts import host_of, is_loopback, is_nearby, name_in
+from quoth.web.hosts import host_of, is_nearby, name_in
 from quoth.web.served import Served
 
 _NGINX_LINES = (

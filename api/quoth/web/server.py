@@ -22,9 +22,9 @@ from quoth.home import Home
 from quoth.hosted.bounds import Bounds
 from quoth.hosted.following import following
 from quoth.indexing.store import live_hosted_index
+from quoth.origins import is_loopback
 from quoth.terminal import start_logging
 from quoth.web.app import App
-from quoth.web.hosts import is_loopback
 from quoth.web.proxies import behind_proxies
 from quoth.web.streaming import GRACE_S
 from quoth.web.waiting import waiting_app

@@ -81,6 +81,12 @@ def test_the_templates_contact_details_and_hours_are_kept_once(read, tag):
     assert holders(texts, "Built with love") == []
 
 
+def test_a_detail_is_kept_on_a_page_that_shows_it(read):
+    pages = {t: html(f"<main><h1>{t}</h1>{own(t)}</main>", t) for t in ("index", *TOPICS)}
+    pages["cups"] = pages["cups"].replace("</main>", "</main><footer>Call 01632 960123</footer>")
+    assert holders(read(pages)[0], "01632 960123") == ["cups"]
+
+
 def test_a_card_keeps_what_its_page_does_not_say(read):
     cards = "".join(
         f'<div><h2><a href="{t}.html">{t}</a></h2>{own(t)}<p>£{len(t)}</p></div>'

@@ -75,12 +75,14 @@ def read_facts(tree: LexborHTMLParser, seen: Appearance) -> dict[str, Any]:
     def names(field: str) -> list[str]:
         return next(filter(None, (_names(source.get(field, [])) for source in sources)), [])
 
-    descriptions = [*tagged["description"], *linked.get("description", []), ""]
+    # One bare word is what a template writes for no value, such as "None" or "undefined".
+    stated = (*tagged["description"], *linked.get("description", []))
+    description = next((text for text in stated if not re.fullmatch("[A-Za-z]+", text)), "")
     return {
         "authors": names("authors"),
         "tags": names("tags"),
         "category": next(iter(names("category")), ""),
-        "description": " ".join(descriptions[0].split())[:_LONGEST_DESCRIPTION],
+        "description": " ".join(description.split())[:_LONGEST_DESCRIPTION],
         "relations": _relations(tree, meta),
         "datelines": [list(map(str, dateline)) for dateline in datelines],
     }

@@ -54,18 +54,21 @@ def _weekdays(language: str) -> re.Pattern[str]:
     return re.compile(rf"(?i)(?<!\w)(?:{wide}|(?:{short})\.? ?[-–] ?(?:{short})\b)")
 
 
-def find_details(pages: list[Document]) -> list[Block]:
+def theme_texts(pages: list[Document]) -> dict[str, set[str]]:
+    """By path."""
+    return {page.path: {b.text for b in page.blocks if b.region in THEMES} for page in pages}
+
+
+def find_details(pages: list[Document], shown: dict[str, set[str]]) -> list[Block]:
     """Those outside the pages' own text, with the lines around them."""
-    counts = Counter(
-        text for page in pages for text in {b.text for b in page.blocks if b.region in THEMES}
-    )
+    counts = Counter(text for texts in shown.values() for text in texts)
     everywhere = {text for text, n in counts.items() if n >= max(2, NEARLY_ALL * len(pages))}
     found: dict[str, Block] = {}
     seen: set[str] = set()
     for page in sorted(pages, key=_nearness):
-        themes = [block for block in page.blocks if block.region in THEMES]
-        if seen.issuperset(block.text for block in themes):
+        if seen >= shown[page.path]:
             continue
+        themes = [block for block in page.blocks if block.region in THEMES]
         figures = _figures(page.blocks, page.lang) & everywhere
         for at, block in enumerate(themes):
             is_new = block.text not in seen and len(found) < _MOST_DETAILS
@@ -103,18 +106,19 @@ def _group(blocks: list[Block], at: int) -> list[Block]:
     return blocks[start - 1 if start and blocks[start - 1].kind in HEADS else start : end]
 
 
-def keep_once(details: list[Block], pages: list[Document]) -> None:
-    """On the page nearest the site's root, unless some page has them as its own."""
-    if not (details and pages):
-        return
-    texts = {block.text for block in details if block.kind not in HEADS}
-    texts -= {block.text for page in pages for block in page.blocks}
-    if texts:
-        owner = min(pages, key=_nearness)
-        owner.blocks.append(replace(ours(owner.title), kind=Kind.HEADING, level=1))
-        for block in details:
+def keep_once(details: list[Block], pages: list[Document], shown: dict[str, set[str]]) -> None:
+    """Each on the nearest page to the root that shows it, unless some page has it as its own."""
+    wanted = {block.text for block in details if block.kind not in HEADS}
+    wanted -= {block.text for page in pages if wanted for block in page.blocks}
+    for page in sorted(pages, key=_nearness) if wanted else ():
+        if wanted.isdisjoint(shown[page.path]):
+            continue
+        wanted -= shown[page.path]
+        page.blocks.append(replace(ours(page.title), kind=Kind.HEADING, level=1))
+        for block in (each for each in details if each.text in shown[page.path]):
             kind = Kind.LABEL if block.kind == Kind.HEADING else block.kind
-            owner.blocks.append(after_gap(replace(block, kind=kind, region=Region.OWN, nest=0)))
+            page.blocks.append(after_gap(replace(block, kind=kind, region=Region.OWN, nest=0)))
+        details = [block for block in details if block.text not in shown[page.path]]
 
 
 def _nearness(page: Document) -> tuple[bool, int, int, str]:

@@ -5,7 +5,7 @@ import re
 from quoth.pages.model import Block, Document, Kind, Region, has_text
 from quoth.pages.spans import after_gap
 from quoth.reading.site.copies import by_edition
-from quoth.reading.site.details import find_details, keep_once
+from quoth.reading.site.details import find_details, keep_once, theme_texts
 from quoth.reading.site.doubts import settle_doubts
 from quoth.reading.site.headings import demote_bare_headings, mark_idle_headings, stock_heads
 from quoth.reading.site.links import SiteMap
@@ -31,7 +31,8 @@ def settle_owners(documents: list[Document], site_url: str, vouched: set[str]) -
         stock = stock_heads(pages)
         for page in pages:
             mark_idle_headings(page.blocks, stock)
-        details = find_details(pages)
+        shown = theme_texts(pages)
+        details = find_details(pages, shown)
         for page in pages:
             is_listing = page.path not in vouched and _is_listing(page, site, written)
             page.blocks, page.cards = _own_blocks(page.blocks), []
@@ -39,7 +40,7 @@ def settle_owners(documents: list[Document], site_url: str, vouched: set[str]) -
             if why := LISTING if is_listing else _why_empty(page, page.path in vouched):
                 reasons[page.path] = why
             page.links = site.links_of(page)
-        keep_once(details, [page for page in pages if page.path not in reasons])
+        keep_once(details, [page for page in pages if page.path not in reasons], shown)
     return reasons
 
 

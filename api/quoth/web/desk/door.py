@@ -18,9 +18,9 @@ from quoth.answering.history import Seal
 from quoth.answering.services import Services
 from quoth.errors import Refusal
 from quoth.limits.arithmetic import Rate
-from quoth.origins import Origins
+from quoth.origins import Origins, is_loopback
 from quoth.web.guards import is_cross_site
-from quoth.web.hosts import is_loopback, name_in
+from quoth.web.hosts import name_in
 
 COOKIE = "quoth_desk"
 # A session ends after a day. Its cookie stays longer, to show that this browser is no stranger.
