@@ -13,6 +13,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from tests.support.fake_claude import KEY, FakeClaude
+from tests.support.forking import fork_server
 from tests.support.servers import Clock, RedisServer, ThreadServer
 from tests.support.sites import TEAPOT, configure, index_site, write
 
@@ -158,8 +159,20 @@ def pytest_terminal_summary(terminalreporter):
         terminalreporter.line("On Debian, .ci/run installs all that is missing.")
 
 
+def pytest_configure(config):
+    if not hasattr(config, "workerinput"):
+        stack = ExitStack()
+        stack.enter_context(fork_server())
+        config.add_cleanup(stack.close)
+
+
 def pytest_collection():
     gc.disable()  # Imports make millions of objects, and all of them stay.
+
+
+def pytest_collection_modifyitems(items):
+    """A long wait at the end would leave the cores idle."""
+    items.sort(key=lambda item: not item.get_closest_marker("waits"))
 
 
 def pytest_collection_finish():

@@ -41,6 +41,7 @@ def test_an_installed_quoth_makes_and_serves_a_site(tmp_path, keep, way):
     (packages,) = environment.glob("lib/*/site-packages")
     write(packages, {"borrowed.pth": "\n".join(site.getsitepackages())})
     options = ("--no-deps", "--no-build-isolation", "--no-index", "--ignore-installed")
+    options += ("--no-compile",)
     call(python, "-m", "pip", "install", *options, target)
     shutil.rmtree(source)
     assert str(packages) in call(python, "-c", "import quoth; print(quoth.__file__)", cwd=tmp_path)

@@ -194,7 +194,8 @@ def test_caps_hold_across_processes_disconnects_retries_and_kill_9(prepare, stor
         env = {f"QUOTH_{name.upper()}": str(value) for name, value in caps.items()}
         return [keep(ProcessServer(folder, "--workers", n, env=env)) for n in workers]
 
-    servers = start((2, 1), daily_answers=50)
+    # Redis cannot tell one server's workers from other processes.
+    servers = start((1, 1, 1) if store else (2, 1), daily_answers=50)
     assert burst(servers, 300) == {"claude": 20, 429: 280}
     assert burst(servers, 300, visitor) == {"claude": 30, "budget": 270}
     assert len(claude.requests) == 50

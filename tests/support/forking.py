@@ -15,11 +15,10 @@ import socket
 import struct
 import subprocess
 import sys
-from contextlib import suppress
-from functools import cache
+from contextlib import contextmanager, suppress
 from multiprocessing.connection import wait
 from pathlib import Path
-from tempfile import TemporaryFile
+from tempfile import TemporaryDirectory, TemporaryFile
 
 # None of these starts a thread, or imports the model's libraries, which read the environment.
 _PRELOADED = (
@@ -37,6 +36,7 @@ _PRELOADED = (
     "quoth.web.server",
 )
 _NUMBER = struct.Struct("i")  # A command reports its pid, and later its exit status.
+_ADDRESS = "TESTS_FORK_SERVER"
 _status = []
 
 
@@ -46,9 +46,9 @@ class Forked:
     def __init__(self, module, arguments, folder, env, stdout, stderr):
         self.args = [module, *arguments]
         self.returncode = None
-        self._connection, theirs = socket.socketpair()
-        with theirs:
-            socket.send_fds(_server(), [b"?"], [each.fileno() for each in (theirs, stdout, stderr)])
+        self._connection = socket.socket(socket.AF_UNIX)
+        self._connection.connect(os.environ[_ADDRESS])
+        socket.send_fds(self._connection, [b"?"], [stdout.fileno(), stderr.fileno()])
         request = {"argv": self.args, "folder": str(folder), "env": env}
         self._connection.sendall(json.dumps(request).encode() + b"\n")
         self.pid = self._receive()
@@ -81,6 +81,11 @@ class Forked:
         return _NUMBER.unpack(self._connection.recv(_NUMBER.size, socket.MSG_WAITALL))[0]
 
 
+def can_fork():
+    """Not in a benchmark, whose processes must be as an owner's are."""
+    return _ADDRESS in os.environ
+
+
 def run_forked(module, arguments, folder, env, timeout_s):
     """Like `python -m module`, run to its end with its output captured as text."""
     with TemporaryFile("w+") as stdout, TemporaryFile("w+") as stderr:
@@ -96,17 +101,19 @@ def run_forked(module, arguments, folder, env, timeout_s):
         )
 
 
-@cache
-def _server():
-    ours, theirs = socket.socketpair()
-    with theirs:
+@contextmanager
+def fork_server():
+    """One for this process, and for all that it starts."""
+    with TemporaryDirectory() as folder, socket.socket(socket.AF_UNIX) as requests:
+        os.environ[_ADDRESS] = f"{folder}/s"
+        requests.bind(os.environ[_ADDRESS])
+        requests.listen()
         # -P keeps this folder's modules from hiding others of the same name.
-        command = [sys.executable, "-P", __file__, str(theirs.fileno())]
-        quiet = {"stdin": subprocess.DEVNULL, "stdout": subprocess.DEVNULL}
-        process = subprocess.Popen(command, pass_fds=[theirs.fileno()], **quiet)
-    atexit.register(process.wait)
-    atexit.register(ours.close)
-    return ours
+        command = [sys.executable, "-P", __file__, str(requests.fileno())]
+        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.DEVNULL}
+        with subprocess.Popen(command, pass_fds=[requests.fileno()], **pipes):
+            requests.close()
+            yield
 
 
 def _serve(requests):
@@ -123,8 +130,10 @@ def _serve(requests):
                     caller.sendall(_NUMBER.pack(os.waitstatus_to_exitcode(ended[1])))
 
     signal.signal(signal.SIGCHLD, report)
-    while descriptors := socket.recv_fds(requests, 1, 3)[1]:
-        caller, outputs = socket.socket(fileno=descriptors[0]), descriptors[1:]
+    # Its input ends when the tests do, however they end.
+    while sys.stdin not in wait([sys.stdin, requests]):
+        caller = requests.accept()[0]
+        outputs = socket.recv_fds(caller, 1, 2)[1]
         with caller.makefile() as lines:
             request = json.loads(lines.readline())
         signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGCHLD])
@@ -136,6 +145,7 @@ def _serve(requests):
             caller.sendall(_NUMBER.pack(os.getpid()))
             for each in (requests, caller, *callers.values()):
                 each.close()
+            os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
             os.dup2(outputs[0], 1)
             os.dup2(outputs[1], 2)
         signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGCHLD])

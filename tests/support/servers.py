@@ -9,6 +9,7 @@ import signal
 import socket
 import ssl
 import subprocess
+import sys
 import threading
 import time
 from contextlib import suppress
@@ -21,7 +22,7 @@ import uvicorn
 
 from quoth.home import Home
 from quoth.web.app import App
-from tests.support.forking import Forked
+from tests.support.forking import Forked, can_fork
 
 # Below those that Linux and macOS hand out, and above those that browsers refuse.
 _UNASSIGNED_PORTS = range(11_000, 32_000)
@@ -176,8 +177,8 @@ class ProcessServer(Client):
         self._log = folder / f".server-{time.monotonic_ns()}.log"
         arguments, env = ["serve", "--port", "0", *map(str, arguments)], os.environ | (env or {})
         with self._log.open("w") as log:
-            if python:
-                command = [python, "-m", "quoth", *arguments]
+            if python or not can_fork():
+                command = [python or sys.executable, "-m", "quoth", *arguments]
                 self.process = subprocess.Popen(
                     command, cwd=folder, env=env, stdout=log, stderr=log, start_new_session=True
                 )

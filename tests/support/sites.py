@@ -10,7 +10,7 @@ from quoth.home import Home
 from quoth.indexing.search import Index
 from quoth.publishing.finish import finish_folder, go_live
 from quoth.reading.survey import survey_folder
-from tests.support.forking import run_forked
+from tests.support.forking import can_fork, run_forked
 
 ROOT = Path(__file__).parents[2]
 _LONGEST_RUN_S = 120
@@ -109,7 +109,7 @@ def indexed_text(index):
 def run(folder, *arguments, module="quoth", ok=True, env=None, fresh=False):
     """`fresh` starts a new Python, with its own imports and its own seed for hashes."""
     arguments, env = list(map(str, arguments)), os.environ | (env or {})
-    if fresh or module not in ("quoth", "pelican"):
+    if fresh or module not in ("quoth", "pelican") or not can_fork():
         command = [sys.executable, "-m", module, *arguments]
         result = subprocess.run(
             command, cwd=folder, env=env, capture_output=True, text=True, timeout=_LONGEST_RUN_S

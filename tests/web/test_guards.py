@@ -128,6 +128,7 @@ def test_any_question_is_answered_or_refused(serve, caplog, meaning):
     assert "Traceback" not in caplog.text
 
 
+@pytest.mark.waits
 @pytest.mark.filterwarnings(
     "ignore::ResourceWarning", "ignore::pytest.PytestUnraisableExceptionWarning"
 )
