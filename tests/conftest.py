@@ -51,6 +51,14 @@ def pytest_runtest_setup(item):
         os.environ.pop("QUOTH_SEMANTIC", None)
 
 
+@pytest.fixture(scope="module", autouse=True)
+def _collected():
+    """Or hundreds of servers' indexes would be freed at once, in the middle of some test."""
+    yield
+    gc.collect()
+    gc.freeze()
+
+
 @pytest.fixture
 def meaning(monkeypatch):
     """For a test that needs the model, in whichever folder."""

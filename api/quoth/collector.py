@@ -1,8 +1,6 @@
-"""Keeping Python's cycle collector away from objects that stay."""
+"""When Python's cycle collector runs."""
 
 import gc
-from collections.abc import Iterator
-from contextlib import contextmanager
 
 _OBJECTS_PER_COLLECTION = 50_000
 
@@ -16,16 +14,3 @@ def reclaim() -> None:
     """Free all that nothing uses, however old. Python by itself seldom looks that far."""
     gc.unfreeze()
     gc.collect()
-
-
-@contextmanager
-def collector_paused() -> Iterator[None]:
-    """Indexing makes millions of these objects and few cycles, so collecting only costs time."""
-    gc.disable()
-    try:
-        yield
-    finally:
-        # This moves them to the oldest generation, so that the next collection passes them by.
-        gc.freeze()
-        gc.unfreeze()
-        gc.enable()

@@ -136,7 +136,6 @@ def _work(
     # A tree is freed only by the collector, which then need not visit what the parent made.
     gc.freeze()
     collect_seldom()
-    gc.enable()
     with suppress(BrokenPipeError):
         for job in jobs:
             allow(_LONGEST_JOB_S)

@@ -17,7 +17,6 @@ from filelock import FileLock
 from msgspec import json
 
 from quoth import files
-from quoth.collector import collector_paused
 from quoth.home import CURRENT, INDEXES, Home
 from quoth.indexing.analysis import analyses
 from quoth.indexing.meaning.vectors import write_vectors
@@ -79,7 +78,6 @@ def write_index(
     vocabulary: set[str] = set()
     first = 0
     with (
-        collector_paused(),
         open_cache(shelf, Form.ANALYSED) as cache,
         closing(sqlite3.connect(folder / STORE_FILE)) as db,
         _terms(folder / "passages", text="position") as passage_terms,

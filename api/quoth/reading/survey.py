@@ -11,7 +11,6 @@ from pathlib import Path
 from selectolax.lexbor import LexborHTMLParser, SelectolaxError
 
 from quoth import files
-from quoth.collector import collector_paused
 from quoth.editions.finding import settle_editions
 from quoth.errors import QuothError
 from quoth.home import Home
@@ -131,7 +130,6 @@ def survey_folder(folder: Path, home: Home, *, for_release: bool = False) -> Sur
     return survey_entries(source, entries, home, site_url, for_release=for_release)
 
 
-@collector_paused()
 def survey_entries(
     source: Source, entries: list[Entry], home: Home, site_url: str, *, for_release: bool = False
 ) -> Survey:
