@@ -31,7 +31,7 @@ def preview(sites: Sites) -> Iterator[str]:
         return
     with TemporaryDirectory() as temporary:
         home = _site(archive, Path(temporary, "site"))
-        with closing(ProcessServer(home, "--watch", python=sys.executable)) as server:
+        with closing(ProcessServer(home, "--watch")) as server:
             saves = [_save(server, f"Saved {n} times.") for n in range(ROUNDS)]
     wait_s, cpu_s = (median_and_range(each, 1) for each in zip(*saves, strict=True))
     yield f"{wait_s} s from a save to the new page and its index, and {cpu_s} s of CPU"
@@ -45,12 +45,12 @@ def _site(archive: Path, home: Path) -> Path:
 
 
 def _save(server: ProcessServer, sentence: str) -> tuple[float, float]:
-    """The seconds until the sentence is served, and its build's CPU, with the imports before."""
+    """The seconds until the sentence is served, and its build's CPU."""
     process, home = psutil.Process(server.process.pid), Home.open(server.folder)
 
     def builds_cpu_s() -> float:
-        times = process.cpu_times()
-        return float(times.children_user + times.children_system)
+        ended = (each.cpu_times() for each in process.children())
+        return float(sum(times.children_user + times.children_system for times in ended))
 
     index, cpu_s, started = home.current_index(), builds_cpu_s(), time.perf_counter()
     with (server.folder / _POST).open("a") as post:
