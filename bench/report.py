@@ -54,8 +54,7 @@ def _on_store(folder: Path, asked: list[str]) -> Iterator[str]:
 
 def _desk_pages(folder: Path, word: str) -> Iterator[str]:
     """Each page's first view, in a server that has just started."""
-    server = ProcessServer(folder, python=sys.executable)
-    with closing(server), closing(Owner(server)) as owner:
+    with closing(ProcessServer(folder)) as server, closing(Owner(server)) as owner:
         process, day = psutil.Process(server.process.pid), utc_day(time.time() - 20 * 86400)
         searches = (
             "",

@@ -3,7 +3,6 @@
 import asyncio
 import re
 import subprocess
-import sys
 import threading
 import time
 from collections.abc import Iterator
@@ -147,7 +146,7 @@ def _quoth(
         env = {f"QUOTH_{setting}": "1000000" for setting in roomy}
         env |= {"QUOTH_STALL_TIMEOUT_S": "120", "QUOTH_ANSWER_TIMEOUT_S": "900"}
         env |= {"ANTHROPIC_API_KEY": KEY, "ANTHROPIC_BASE_URL": claude.url}
-        with closing(ProcessServer(home_for(name), env=env, python=sys.executable)) as server:
+        with closing(ProcessServer(home_for(name), env=env)) as server:
             yield server, claude, questions
 
 

@@ -33,7 +33,7 @@ def index_hosted(home: Home, address: str) -> tuple[Reading, str]:
         if not reading.is_closing:
             if crawled.home_failure and (reading.is_doubted or not crawled.pages):
                 raise QuothError(reading.status.trouble)
-            require_pages(reading.survey, _remedy(reading))
+            _require_pages(reading)
         summary = _go_live(home, reading, live)
     if crawled.better_address:
         logger.warning(
@@ -91,7 +91,7 @@ def _describe(home: Home, reading: Reading, live: Store | None) -> Site:
         if live.pages:
             logger.warning("%s/ has no page left, so the index is now empty.", site_url)
         return replace(live.site, description="", folder="")
-    require_pages(survey, _remedy(reading))
+    _require_pages(reading)
     site = describe_site(
         home, survey, reading.crawled.source, site_url, site_url.partition("//")[2]
     )
@@ -105,6 +105,11 @@ def _digest(home: Home, site: Site, survey: Survey) -> str:
     for part in (version("quoth"), settings, site, survey.skipped, *survey.documents):
         digest.update(json.encode(part, order="deterministic"))
     return digest.hexdigest()
+
+
+def _require_pages(reading: Reading) -> None:
+    if not reading.survey.documents:  # Finding the remedy reads pages again.
+        require_pages(reading.survey, _remedy(reading))
 
 
 def _remedy(reading: Reading) -> str:

@@ -14,11 +14,11 @@ _SHORTLIST = 4
 def group(index: Index, commonest: dict[str, int]) -> list[list[str]]:
     """Largest group first. A wording must match a group's first, so that no group drifts."""
     latin = Counter(page.latin for page in index.pages or [index.front]).most_common(1)[0][0]
-    embedder, is_other = index.embedder, cache(index.has_term)
+    embedder, is_known = index.embedder, cache(index.has_term)
 
     def score(one: Wording, other: Wording) -> float:
         """Neither may name something of the site's that the other leaves out."""
-        return sameness(one, other, embedder, is_other) and sameness(other, one, embedder, is_other)
+        return sameness(one, other, embedder, is_known) and sameness(other, one, embedder, is_known)
 
     groups: list[list[str]] = []
     leaders: list[Wording] = []

@@ -108,9 +108,11 @@ def _group(blocks: list[Block], at: int) -> list[Block]:
 
 def keep_once(details: list[Block], pages: list[Document], shown: dict[str, set[str]]) -> None:
     """Each on the nearest page to the root that shows it, unless some page has it as its own."""
+    if not details:
+        return
     wanted = {block.text for block in details if block.kind not in HEADS}
-    wanted -= {block.text for page in pages if wanted for block in page.blocks}
-    for page in sorted(pages, key=_nearness) if wanted else ():
+    wanted -= {block.text for page in pages for block in page.blocks}
+    for page in sorted(pages, key=_nearness):
         if wanted.isdisjoint(shown[page.path]):
             continue
         wanted -= shown[page.path]
