@@ -32,6 +32,12 @@ def searches(query, *before):
     return says(*before, ToolUse(query), stop="tool_use")
 
 
+def test_the_end_of_one_round_does_not_hurry_the_next(serve, claude):
+    claude.will(searches("logs"), says(Text([0.3, "They rotate", 0.3, " at two."])))
+    answer = serve().ask()
+    assert (answer.text, answer.end.get("mode")) == ("They rotate at two.", "claude")
+
+
 def test_passages_go_as_search_results_with_a_sentence_a_block(serve, claude):
     serve(instructions="Speak like a butler.").ask()
     (request,) = claude.requests

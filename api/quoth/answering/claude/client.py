@@ -8,6 +8,7 @@ import asyncio
 import os
 from collections.abc import Callable, Coroutine
 from contextlib import aclosing
+from dataclasses import replace
 from functools import cache
 from urllib.parse import urlsplit
 
@@ -93,7 +94,8 @@ class Claude:
                             on_output()
                         deadline.allow(deadline.stall_s)
                     elif reply.has_ended:
-                        deadline.end = min(deadline.end, now() + _CLOSING_S)
+                        # On a copy, since the answer's later rounds have the same deadline.
+                        deadline = replace(deadline, end=min(deadline.end, now() + _CLOSING_S))
                     timeout.reschedule(deadline.due)
         except TimeoutError:
             failure = CallFailed("timeout", "the model went silent or took too long.")
